@@ -43,7 +43,7 @@ if(FOOTHILL_SLEEF)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/(cli|device/cuda|device/cpu/kernels)/")
+list(FILTER sources EXCLUDE REGEX "/src/(cli|device/cuda|device/cpu/.*/kernels)/")
 add_library(core OBJECT ${sources})
 target_link_libraries(core PRIVATE foothill_options)
 set_property(SOURCE src/device/cpu/info.c PROPERTY COMPILE_DEFINITIONS FH_VERSION="${PROJECT_VERSION}")

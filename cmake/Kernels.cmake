@@ -1,12 +1,12 @@
-# Compiles src/device/cpu/kernels once for each SIMD target of the architecture. Only these objects
-# get wide instructions; everything else runs on any processor.
+# Compiles each primitive's kernels folder once for each SIMD target of the architecture. Only these
+# objects get wide instructions; everything else runs on any processor.
 set(flags_avx2 -mavx2 -mfma -mf16c -mbmi2)
 set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 set(flags_avx512bf16 ${flags_avx512} -mavx512bf16 -mavx512vnni)
 
 # `vocabulary` picks the header in simd/. The other arguments are folders.
 function(add_kernels target vocabulary)
-  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/device/cpu/\\0/*.c" OUTPUT_VARIABLE globs)
+  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/device/cpu/*/\\0/*.c" OUTPUT_VARIABLE globs)
   file(GLOB sources CONFIGURE_DEPENDS ${globs})
   if(sources)
     add_library(kernels_${target} OBJECT ${sources})

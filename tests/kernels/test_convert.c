@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/dtype.h"
-#include "device/cpu/convert.h"
+#include "device/cpu/convert/convert.h"
 #include "each_isa.h"
 
 typedef struct {

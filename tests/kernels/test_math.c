@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "device/cpu/kernels/map.h"
+#include "device/cpu/map/kernels/map.h"
 #include "each_isa.h"
 
 FH_KERNEL_TABLES(fh_map_kernels, fh_map_f32);

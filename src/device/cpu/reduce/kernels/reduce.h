@@ -1,0 +1,47 @@
+// Kernels that fold dense strips. `type` is ACL_FLOAT, ACL_DOUBLE or ACL_INT64; `along` and
+// `across` also take ACL_FLOAT16 and ACL_BF16, which they fold in FP32.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "acl/acl_base.h"
+#include "device/cpu/rows/block.h"
+
+typedef enum {
+  FH_FOLD_SUM,
+  FH_FOLD_DOT,       // of x and y; for floats alone
+  FH_FOLD_WEIGHTED,  // the same for `across`, where each row of y is a single weight
+  FH_FOLD_MAX,
+} fh_fold;
+
+// A result, in the widest type of its kind.
+typedef union {
+  double real;
+  int64_t integer;
+} fh_wide;
+
+// The block `y` repeats `x` for the folds that take no second operand.
+typedef struct {
+  aclDataType type;
+  fh_fold fold;
+  fh_block x, y;
+  int64_t rows, n;
+} fh_terms;
+
+// Callers keep each fold short, and gather the results in FP64.
+typedef struct {
+  // Folds each row into totals[row].
+  void (*along)(const fh_terms *terms, fh_wide *totals);
+
+  // Folds each column into totals[column], of the type folded in, which `resumes` or starts afresh.
+  void (*across)(const fh_terms *terms, void *totals, bool resumes);
+
+  // The position of the first element that equals `value`, or is NaN. There is one.
+  int64_t (*find)(aclDataType type, const void *x, int64_t n, fh_wide value);
+
+  // What a norm folds: |x|^order; x != 0 for order 0; and |x| or -|x| for infinite orders.
+  void (*magnitudes)(aclDataType type, void *out, const void *x, int64_t n, double order);
+
+  void (*divide)(fh_wide *x, int64_t n, double divisor);
+} fh_reduce_kernels;

@@ -1,0 +1,88 @@
+#include "device/cpu/rows/rows.h"
+
+#include "base/arith.h"
+
+enum { SHORTEST_TILED_RUN = 48 };
+
+static void merge_axes(fh_axes *axes, const fh_view *view, int begin, int end) {
+  int last = 0;
+  axes->count = axes->shape[0] = axes->stride[0] = 1;
+  for (int axis = end - 1; axis >= begin; axis--) {
+    const int64_t size = view->shape[axis], stride = view->stride[axis];
+    if (size == 1) continue;
+    if (axes->count != 1 && stride == axes->stride[last] * axes->shape[last]) {
+      axes->shape[last] *= size;
+    } else {
+      last += axes->count != 1;
+      axes->shape[last] = size;
+      axes->stride[last] = stride;
+    }
+    axes->count *= size;
+  }
+  axes->rank = last + 1;
+}
+
+void fh_rows_open(fh_rows *rows, const fh_operand *operand, char *const *bases, int row_rank,
+                  fh_dtype compute) {
+  const fh_view *view = &operand->view;
+  rows->data = NULL;
+  if (operand->access == FH_ABSENT) return;
+  // An empty operand may have no address, and must still count as present.
+  rows->data = bases[view->slot] ? fh_view_data(view, bases) : (char *)rows;
+  rows->element_size = fh_dtype_size(view->dtype);
+  rows->compute_size = fh_dtype_size(compute);
+  merge_axes(&rows->outer, view, 0, view->rank - row_rank);
+  merge_axes(&rows->inner, view, view->rank - row_rank, view->rank);
+  rows->conversion = operand->access & FH_WRITE ? fh_cpu_conversion(view->dtype, compute)
+                                                : fh_cpu_conversion(compute, view->dtype);
+}
+
+// How many of the `n` elements from `start` lie on one run of the innermost axis.
+static int64_t run_length(const fh_axes *axes, int64_t start, int64_t n) {
+  return axes->rank == 1 ? n : fh_min(n, axes->shape[0] - start % axes->shape[0]);
+}
+
+void fh_row_gather(const fh_rows *rows, const char *row, int64_t start, int64_t n, void *values) {
+  const fh_axes *inner = &rows->inner;
+  for (int64_t done = 0, run; done < n; done += run) {
+    run = run_length(inner, start + done, n - done);
+    fh_cpu_widen(&rows->conversion, (char *)values + done * rows->compute_size,
+                 row + fh_axes_offset(inner, start + done) * rows->element_size, inner->stride[0],
+                 run);
+  }
+}
+
+void fh_row_scatter(const fh_rows *rows, char *row, int64_t start, int64_t n, const void *values) {
+  const fh_axes *inner = &rows->inner;
+  for (int64_t done = 0, run; done < n; done += run) {
+    run = run_length(inner, start + done, n - done);
+    fh_cpu_narrow(&rows->conversion, row + fh_axes_offset(inner, start + done) * rows->element_size,
+                  inner->stride[0], (const char *)values + done * rows->compute_size, run);
+  }
+}
+
+void fh_patch_gather(const fh_rows *rows, fh_patch patch, fh_block values) {
+  for (int64_t i = 0; i < patch.count; i++) {
+    fh_row_gather(rows, fh_row(rows, patch.first + i), patch.start, patch.n,
+                  fh_block_row(values, i));
+  }
+}
+
+void fh_patch_scatter(const fh_rows *rows, fh_patch patch, fh_block values) {
+  for (int64_t i = 0; i < patch.count; i++) {
+    fh_row_scatter(rows, fh_row(rows, patch.first + i), patch.start, patch.n,
+                   fh_block_row(values, i));
+  }
+}
+
+fh_tiling fh_tiling_of(const fh_axes *axes, int64_t widest) {
+  const int64_t run = axes->shape[0] >= SHORTEST_TILED_RUN ? axes->shape[0] : axes->count;
+  const int64_t tiles_per_run = fh_ceil_div(run, widest);
+  return (fh_tiling){axes->count / run * tiles_per_run, fh_min(run, widest), run, tiles_per_run};
+}
+
+fh_tile fh_tile_at(const fh_tiling *tiling, int64_t index) {
+  const int64_t within = index % tiling->tiles_per_run * tiling->width;
+  return (fh_tile){index / tiling->tiles_per_run * tiling->run + within,
+                   fh_min(tiling->width, tiling->run - within)};
+}
