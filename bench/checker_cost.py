@@ -22,7 +22,7 @@ DECODE_TOKENS = 48
 # With these, the compiler sees that no observer is ever set, and drops the tests for one.
 CUTS = [
     ("runtime/observer.h", "extern fh_observer_hooks", "static const fh_observer_hooks"),
-    ("runtime/init.c", "fh_observer_hooks fh_observer;", ""),
+    ("runtime/observer.c", "fh_observer_hooks fh_observer;", ""),
     ("base/handle.c", "observer = new_observer;", ""),
     ("plan/call.c", "observer = new_observer;", ""),
 ]

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "check/report.h"
+#include "runtime/context.h"
 #include "runtime/runtime.h"
 
 // Whether a reset undoes one aclrtSetDevice or all of them is not confirmed. It is certain to have

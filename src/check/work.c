@@ -7,6 +7,8 @@
 #include "check/handles.h"
 #include "check/use.h"
 #include "device/latch.h"
+#include "runtime/context.h"
+#include "runtime/marker.h"
 #include "runtime/runtime.h"
 
 static const int64_t patience = 1000000000;  // nanoseconds

@@ -1,4 +1,5 @@
-// The registry of devices: the CPU is built in, and any other is a module beside this library.
+#include "runtime/backend.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>

@@ -1,10 +1,11 @@
-// Host code in stream order: host functions, and callbacks that a thread of the program runs.
+#include "runtime/callback.h"
+
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "device/failure.h"
 #include "device/latch.h"
-#include "runtime/runtime.h"
-#include "runtime/stream.h"
+#include "runtime/submit.h"
 
 // One launched callback. A graph can make it due again before it has run.
 typedef struct callback {
@@ -40,15 +41,6 @@ void fh_mailboxes_forget(void) {
   }
 }
 
-aclError aclrtLaunchHostFunc(aclrtStream stream, aclrtHostFunc fn, void *args) {
-  fh_stream *on = NULL;
-  aclError status = fh_begin(__func__);
-  if (status) return status;
-  if ((status = fh_stream_find(stream, &on))) return status;
-  if (!fn) return fh_require(NULL, "fn");
-  return fh_submit(on, &(fh_work){.kind = FH_WORK_HOST, .call = __func__, .host = {fn, args}});
-}
-
 static fh_mailbox *find_mailbox(uint64_t thread) {
   fh_mailbox *mailbox = mailboxes;
   while (mailbox && mailbox->thread != thread) mailbox = mailbox->next;
@@ -72,13 +64,9 @@ static aclError subscribe(fh_stream *stream, uint64_t thread) {
   return ACL_SUCCESS;
 }
 
-aclError aclrtSubscribeReport(uint64_t threadId, aclrtStream stream) {
-  fh_stream *on = NULL;
-  aclError status = fh_begin(__func__);
-  if (status) return status;
-  if ((status = fh_stream_find(stream, &on))) return status;
+aclError fh_subscribe(fh_stream *stream, uint64_t thread) {
   fh_mailboxes_lock();
-  status = subscribe(on, threadId);
+  aclError status = subscribe(stream, thread);
   fh_mailboxes_unlock();
   return status;
 }
@@ -90,6 +78,11 @@ static fh_mailbox *mailbox_of(const fh_stream *stream) {
   return mailbox;
 }
 
+bool fh_is_subscribed(const fh_stream *stream, uint64_t thread) {
+  const fh_mailbox *mailbox = mailbox_of(stream);
+  return mailbox && mailbox->thread == thread;
+}
+
 void fh_unsubscribe(fh_stream *stream) {
   fh_mailboxes_lock();
   if (stream->mailbox) {
@@ -98,20 +91,6 @@ void fh_unsubscribe(fh_stream *stream) {
   }
   stream->mailbox = NULL;
   fh_mailboxes_unlock();
-}
-
-aclError aclrtUnSubscribeReport(uint64_t threadId, aclrtStream stream) {
-  fh_stream *on = NULL;
-  aclError status = fh_begin(__func__);
-  if (status) return status;
-  if ((status = fh_stream_find(stream, &on))) return status;
-  fh_mailbox *mailbox = mailbox_of(on);
-  if (!mailbox || mailbox->thread != threadId) {
-    return fh_reject(ACL_ERROR_RT_STREAM_SUBSCRIBE, "threadId %llu is not subscribed to stream",
-                     (unsigned long long)threadId);
-  }
-  fh_unsubscribe(on);
-  return ACL_SUCCESS;
 }
 
 // Runs in stream order, as a host function.
@@ -129,15 +108,9 @@ static void post(void *argument) {
 
 static void destroy_callback(fh_counted *counted) { free(counted); }
 
-aclError aclrtLaunchCallback(aclrtCallback fn, void *userData, aclrtCallbackBlockType blockType,
-                             aclrtStream stream) {
-  fh_stream *on = NULL;
-  aclError status = fh_begin(__func__);
-  if (status) return status;
-  if ((status = fh_stream_find(stream, &on))) return status;
-  if (!fn) return fh_require(NULL, "fn");
-  if ((status = fh_require_at_most((int)blockType, ACL_CALLBACK_BLOCK, "blockType"))) return status;
-  fh_mailbox *mailbox = mailbox_of(on);
+aclError fh_submit_callback(fh_stream *stream, aclrtCallback function, void *argument,
+                            bool blocks) {
+  fh_mailbox *mailbox = mailbox_of(stream);
   if (!mailbox) {
     return fh_reject(ACL_ERROR_RT_STREAM_NO_CB_REG,
                      "stream has no thread to run callbacks; call aclrtSubscribeReport first");
@@ -145,15 +118,15 @@ aclError aclrtLaunchCallback(aclrtCallback fn, void *userData, aclrtCallbackBloc
   callback *launched = fh_malloc(sizeof *launched);
   if (!launched) return fh_out_of_host_memory();
   *launched = (callback){.counted = {1, destroy_callback},
-                         .function = fn,
-                         .argument = userData,
-                         .blocks = blockType == ACL_CALLBACK_BLOCK,
+                         .function = function,
+                         .argument = argument,
+                         .blocks = blocks,
                          .mailbox = mailbox};
   fh_work work = {.kind = FH_WORK_HOST,
-                  .call = __func__,
+                  .call = fh_current_call(),
                   .host = {post, launched},
                   .owner = &launched->counted};
-  status = fh_submit(on, &work);
+  aclError status = fh_submit(stream, &work);
   fh_release(&launched->counted);
   return status;
 }
@@ -176,14 +149,10 @@ static aclError await_callback(int64_t deadline, callback **next) {
   return ACL_SUCCESS;
 }
 
-aclError aclrtProcessReport(int32_t timeout) {
-  int64_t deadline = 0;
-  aclError status = fh_begin(__func__);
-  if (status) return status;
-  if ((status = fh_deadline(timeout, &deadline))) return status;
+aclError fh_run_next_callback(int64_t deadline) {
   callback *due = NULL;
   fh_mailboxes_lock();
-  status = await_callback(deadline, &due);
+  aclError status = await_callback(deadline, &due);
   fh_mailboxes_unlock();
   if (!due) return status;
 

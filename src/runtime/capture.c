@@ -1,10 +1,11 @@
+#include "runtime/capture.h"
+
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "runtime/graph.h"
+#include "device/failure.h"
 #include "runtime/object.h"
 #include "runtime/observer.h"
-#include "runtime/runtime.h"
 
 // A stream in a capture. Times are read from the capture's own clock.
 typedef struct fh_member {
@@ -40,6 +41,12 @@ aclError fh_require_not_capturing(const fh_stream *stream) {
   fh_note_misuse(FH_MISUSE_WAIT_IN_CAPTURE, stream);
   return fh_reject(ACL_ERROR_RT_STREAM_CAPTURED,
                    "stream is capturing; call aclmdlRICaptureEnd first");
+}
+
+aclmdlRICaptureMode fh_exchange_capture_mode(aclmdlRICaptureMode mode) {
+  aclmdlRICaptureMode previous = thread_mode;
+  thread_mode = mode;
+  return previous;
 }
 
 aclError fh_require_thread_not_capturing(void) {
@@ -136,10 +143,7 @@ static void detach(fh_stream *stream) {
   pthread_mutex_unlock(&stream->lock);
 }
 
-static aclError begin_capture(aclrtStream handle, bool strict, aclrtTaskGrp updating) {
-  fh_stream *stream = NULL;
-  aclError status = fh_stream_find(handle, &stream);
-  if (status) return status;
+aclError fh_capture_begin(fh_stream *stream, bool strict, aclrtTaskGrp updating) {
   if (stream->is_default) return refuse_default_stream();
   fh_capture *capture = fh_malloc(sizeof *capture);
   fh_graph *graph = capture ? fh_graph_create() : NULL;
@@ -150,7 +154,8 @@ static aclError begin_capture(aclrtStream handle, bool strict, aclrtTaskGrp upda
   *capture = (fh_capture){
       .origin.stream = stream, .thread = pthread_self(), .strict = strict, .updating = updating};
   graph->capture = capture;
-  status = updating ? ACL_SUCCESS : fh_object_publish(FH_HANDLE_GRAPH, graph, &graph->handle);
+  aclError status =
+      updating ? ACL_SUCCESS : fh_object_publish(FH_HANDLE_GRAPH, graph, &graph->handle);
   if (status == ACL_SUCCESS) status = attach(stream, graph);
   if (status != ACL_SUCCESS) {
     fh_graph_retire(graph);
@@ -161,19 +166,8 @@ static aclError begin_capture(aclrtStream handle, bool strict, aclrtTaskGrp upda
   return ACL_SUCCESS;
 }
 
-aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode) {
-  aclError status = fh_begin(__func__);
-  if (status) return status;
-  if ((status = fh_require_at_most((int)mode, ACL_MODEL_RI_CAPTURE_MODE_RELAXED, "mode")))
-    return status;
-  return begin_capture(stream, mode != ACL_MODEL_RI_CAPTURE_MODE_RELAXED, NULL);
-}
-
 // On success the stream and its graph are locked, until leave_capture.
-static aclError enter_capture(aclrtStream handle, fh_graph **graph, fh_member **member) {
-  fh_stream *stream = NULL;
-  aclError status = fh_stream_find(handle, &stream);
-  if (status) return status;
+static aclError enter_capture(fh_stream *stream, fh_graph **graph, fh_member **member) {
   pthread_mutex_lock(&stream->lock);
   if ((*graph = stream->capture)) {
     pthread_mutex_lock(&(*graph)->lock);
@@ -231,10 +225,9 @@ static aclError dissolve(fh_capture *capture) {
   return status;
 }
 
-// `updated` is null to end a capture, and otherwise receives the group of the update that it ends.
-static aclError end_capture(aclrtStream handle, aclrtTaskGrp *updated, fh_graph **graph) {
+aclError fh_capture_end(fh_stream *stream, aclrtTaskGrp *updated, fh_graph **graph) {
   fh_member *member = NULL;
-  aclError status = enter_capture(handle, graph, &member);
+  aclError status = enter_capture(stream, graph, &member);
   if (status) return status;
   fh_capture *capture = (*graph)->capture;
   const char *objection = why_not_end(capture, member, updated != NULL);
@@ -247,50 +240,19 @@ static aclError end_capture(aclrtStream handle, aclrtTaskGrp *updated, fh_graph 
   return status;
 }
 
-aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI *modelRI) {
-  fh_graph *graph = NULL;
-  aclError status = fh_begin(__func__);
-  if (status) return status;
-  if ((status = fh_require(modelRI, "modelRI"))) return status;
-  if ((status = end_capture(stream, NULL, &graph))) return status;
-  *modelRI = graph->handle;
-  return ACL_SUCCESS;
-}
-
-aclError aclmdlRICaptureGetInfo(aclrtStream stream, aclmdlRICaptureStatus *status,
-                                aclmdlRI *modelRI) {
-  fh_stream *found = NULL;
-  aclError error = fh_begin(__func__);
-  if (error) return error;
-  if ((error = fh_require(status, "status"))) return error;
-  if ((error = fh_stream_find(stream, &found))) return error;
-  pthread_mutex_lock(&found->lock);
-  const fh_graph *graph = found->capture;
+aclmdlRI fh_capture_handle(fh_stream *stream) {
+  pthread_mutex_lock(&stream->lock);
+  const fh_graph *graph = stream->capture;
   aclmdlRI handle = graph ? graph->handle : NULL;
-  pthread_mutex_unlock(&found->lock);
-  *status = handle ? ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE : ACL_MODEL_RI_CAPTURE_STATUS_NONE;
-  if (modelRI) *modelRI = handle;
-  return ACL_SUCCESS;
+  pthread_mutex_unlock(&stream->lock);
+  return handle;
 }
 
-aclError aclmdlRICaptureThreadExchangeMode(aclmdlRICaptureMode *mode) {
-  aclError status = fh_begin(__func__);
-  if (status) return status;
-  if ((status = fh_require(mode, "mode"))) return status;
-  if ((status = fh_require_at_most((int)*mode, ACL_MODEL_RI_CAPTURE_MODE_RELAXED, "*mode")))
-    return status;
-  aclmdlRICaptureMode previous = thread_mode;
-  thread_mode = *mode;
-  *mode = previous;
-  return ACL_SUCCESS;
-}
-
-aclError aclmdlRICaptureTaskGrpBegin(aclrtStream stream) {
+aclError fh_capture_begin_group(fh_stream *stream) {
   fh_graph *graph = NULL;
   fh_member *member = NULL;
-  aclError status = fh_begin(__func__);
+  aclError status = enter_capture(stream, &graph, &member);
   if (status) return status;
-  if ((status = enter_capture(stream, &graph, &member))) return status;
   bool nested = member->in_group || graph->capture->updating;
   if (!nested) {
     member->in_group = true;
@@ -321,36 +283,12 @@ static aclError close_group(fh_graph *graph, fh_member *member, aclrtTaskGrp *ha
   return ACL_SUCCESS;
 }
 
-aclError aclmdlRICaptureTaskGrpEnd(aclrtStream stream, aclrtTaskGrp *handle) {
+aclError fh_capture_end_group(fh_stream *stream, aclrtTaskGrp *handle) {
   fh_graph *graph = NULL;
   fh_member *member = NULL;
-  aclError status = fh_begin(__func__);
+  aclError status = enter_capture(stream, &graph, &member);
   if (status) return status;
-  if ((status = fh_require(handle, "handle"))) return status;
-  if ((status = enter_capture(stream, &graph, &member))) return status;
   status = close_group(graph, member, handle);
   leave_capture(graph, member);
-  return status;
-}
-
-aclError aclmdlRICaptureTaskUpdateBegin(aclrtStream stream, aclrtTaskGrp handle) {
-  aclError status = fh_begin(__func__);
-  if (status) return status;
-  if (!fh_object_find(FH_HANDLE_TASK_GROUP, handle, "handle")) return ACL_ERROR_RT_INVALID_HANDLE;
-  return begin_capture(stream, false, handle);
-}
-
-aclError aclmdlRICaptureTaskUpdateEnd(aclrtStream stream) {
-  fh_graph *update = NULL;
-  aclrtTaskGrp handle = NULL;
-  aclError status = fh_begin(__func__);
-  if (status) return status;
-  if ((status = fh_require_may_wait())) return status;
-  if ((status = end_capture(stream, &handle, &update))) return status;
-  const fh_task_group *group = fh_object_find(FH_HANDLE_TASK_GROUP, handle, "the update's handle");
-  // The replaced nodes may be all that keeps memory which a queued replay uses.
-  status = group ? fh_drain(FH_ALL_DEVICES) : ACL_ERROR_RT_INVALID_HANDLE;
-  if (status == ACL_SUCCESS) status = fh_graph_update(group, update);
-  fh_graph_retire(update);
   return status;
 }

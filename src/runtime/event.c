@@ -1,11 +1,13 @@
+#include "runtime/event.h"
+
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "device/latch.h"
-#include "runtime/graph.h"
+#include "device/failure.h"
+#include "runtime/capture.h"
 #include "runtime/object.h"
 #include "runtime/observer.h"
-#include "runtime/runtime.h"
+#include "runtime/submit.h"
 
 // What an event's latest record left: a marker, a point in a capture, or nothing.
 typedef struct event_record {
@@ -52,8 +54,7 @@ static aclError latest_record(aclrtEvent handle, const char *name, event_record 
   return status;
 }
 
-// For the host's waits and queries. The marker is null if the event has not been recorded.
-static aclError latest_marker(aclrtEvent handle, const char *name, fh_marker **marker) {
+aclError fh_event_marker(aclrtEvent handle, const char *name, fh_marker **marker) {
   event_record record = {0};
   aclError status = latest_record(handle, name, &record);
   if (status) return status;
@@ -65,30 +66,16 @@ static aclError latest_marker(aclrtEvent handle, const char *name, fh_marker **m
                    "%s was last recorded inside a capture, so the host cannot wait for it", name);
 }
 
-static aclError create_event(const char *call, aclrtEvent *handle, uint32_t flags) {
-  aclError status = fh_begin(call);
-  if (status) return status;
-  if ((status = fh_require(handle, "event"))) return status;
+aclError fh_event_create(uint32_t flags, aclrtEvent *handle) {
   fh_event *event = fh_malloc(sizeof *event);
   if (!event) return fh_out_of_host_memory();
   *event = (fh_event){.flags = flags};
-  status = fh_object_publish(FH_HANDLE_EVENT, event, handle);
+  aclError status = fh_object_publish(FH_HANDLE_EVENT, event, handle);
   if (status != ACL_SUCCESS) free(event);
   return status;
 }
 
-aclError aclrtCreateEvent(aclrtEvent *event) { return create_event(__func__, event, 0); }
-
-aclError aclrtCreateEventWithFlag(aclrtEvent *event, uint32_t flag) {
-  return create_event(__func__, event, flag);
-}
-
-aclError aclrtCreateEventExWithFlag(aclrtEvent *event, uint32_t flag) {
-  return create_event(__func__, event, flag);
-}
-
-aclError aclrtDestroyEvent(aclrtEvent event) {
-  fh_set_call(__func__);
+aclError fh_event_destroy(aclrtEvent event) {
   fh_event *found = fh_object_withdraw(FH_HANDLE_EVENT, event, "event");
   if (!found) return ACL_ERROR_RT_INVALID_HANDLE;
   release_record(found->latest);
@@ -96,19 +83,15 @@ aclError aclrtDestroyEvent(aclrtEvent event) {
   return ACL_SUCCESS;
 }
 
-// Starts a call that puts an event on a stream, which it leaves entered.
-static aclError enter(const char *call, aclrtEvent event_handle, aclrtStream stream_handle,
-                      fh_event **event, fh_stream **stream) {
-  aclError status = fh_begin(call);
-  if (status) return status;
-  if ((status = fh_stream_find(stream_handle, stream))) return status;
-  *event = fh_object_find(FH_HANDLE_EVENT, event_handle, "event");
+// Starts to put an event on a stream, which it leaves entered.
+static aclError enter(aclrtEvent handle, fh_stream *stream, fh_event **event) {
+  *event = fh_object_find(FH_HANDLE_EVENT, handle, "event");
   if (!*event) return ACL_ERROR_RT_INVALID_HANDLE;
-  if ((*stream)->capture && ((*event)->flags & ACL_EVENT_EXTERNAL)) {
+  if (stream->capture && ((*event)->flags & ACL_EVENT_EXTERNAL)) {
     return fh_reject(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
                      "event has ACL_EVENT_EXTERNAL, which is not implemented inside a capture");
   }
-  return fh_stream_enter(*stream);
+  return fh_stream_enter(stream);
 }
 
 static aclError submit_marker(fh_stream *stream, fh_work_kind kind, fh_marker *marker) {
@@ -128,15 +111,16 @@ static aclError record_on(fh_stream *stream, event_record *record) {
   return submit_marker(stream, FH_WORK_RECORD, record->marker);
 }
 
-aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
+aclError fh_event_record(aclrtEvent event, fh_stream *stream) {
   fh_event *recorded = NULL;
-  fh_stream *on = NULL;
-  aclError status = enter(__func__, event, stream, &recorded, &on);
+  aclError status = enter(event, stream, &recorded);
   if (status) return status;
   event_record record = {0};
-  status = record_on(on, &record);
-  if (on->capture && fh_observer.capturing) fh_observer.capturing(on, FH_CAPTURE_RECORD, event);
-  fh_stream_leave(on);
+  status = record_on(stream, &record);
+  if (stream->capture && fh_observer.capturing) {
+    fh_observer.capturing(stream, FH_CAPTURE_RECORD, event);
+  }
+  fh_stream_leave(stream);
   if (status == ACL_SUCCESS) {
     replace_record(recorded, record);
   } else {
@@ -146,12 +130,11 @@ aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
 }
 
 // Waits that are already queued hold their own marker, so there is nothing to order this against.
-aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream) {
+aclError fh_event_reset(aclrtEvent event, fh_stream *stream) {
   fh_event *reset = NULL;
-  fh_stream *on = NULL;
-  aclError status = enter(__func__, event, stream, &reset, &on);
+  aclError status = enter(event, stream, &reset);
   if (status) return status;
-  fh_stream_leave(on);
+  fh_stream_leave(stream);
   replace_record(reset, (event_record){0});
   return ACL_SUCCESS;
 }
@@ -165,123 +148,21 @@ static aclError wait_on(fh_stream *stream, event_record record) {
                    "stream is capturing, and event was recorded outside the capture");
 }
 
-aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
+aclError fh_event_await(aclrtEvent event, fh_stream *stream) {
   fh_event *awaited = NULL;
-  fh_stream *on = NULL;
-  aclError status = enter(__func__, event, stream, &awaited, &on);
+  aclError status = enter(event, stream, &awaited);
   if (status) return status;
   event_record record = {0};
   status = latest_record(event, "event", &record);
   if (status != ACL_SUCCESS) {
-    fh_stream_leave(on);
+    fh_stream_leave(stream);
     return status;
   }
-  status = wait_on(on, record);
+  status = wait_on(stream, record);
   if (status == ACL_SUCCESS && record.captured.graph && fh_observer.capturing) {
-    fh_observer.capturing(on, FH_CAPTURE_WAIT, event);
+    fh_observer.capturing(stream, FH_CAPTURE_WAIT, event);
   }
-  fh_stream_leave(on);
+  fh_stream_leave(stream);
   release_record(record);
-  return status;
-}
-
-static aclError wait_for_marker(fh_marker *marker, int64_t deadline) {
-  int64_t since = fh_observer.synchronized ? fh_now() : 0;
-  aclError status = fh_runtime.backend->wait_signal(marker->signal, deadline);
-  if (status) return status;
-  if (fh_observer.synchronized) {
-    fh_observer.synchronized(marker->stream, marker, marker->sequence, since);
-  }
-  return ACL_SUCCESS;
-}
-
-static aclError synchronize_event(const char *call, aclrtEvent event, int32_t timeout) {
-  fh_marker *marker = NULL;
-  int64_t deadline = 0;
-  aclError status = fh_begin(call);
-  if (status) return status;
-  if ((status = fh_deadline(timeout, &deadline))) return status;
-  if ((status = fh_require_may_wait())) return status;
-  if ((status = latest_marker(event, "event", &marker))) return status;
-  if (!marker) return ACL_SUCCESS;
-  status = wait_for_marker(marker, deadline);
-  if (status == ACL_SUCCESS) status = fh_report_fault(marker->stream, marker->sequence);
-  fh_release(&marker->counted);
-  if (status != ACL_ERROR_RT_WAIT_TIMEOUT) return status;
-  return fh_reject(ACL_ERROR_RT_EVENT_SYNC_TIMEOUT, "event was not reached within timeout, %d ms",
-                   timeout);
-}
-
-aclError aclrtSynchronizeEvent(aclrtEvent event) { return synchronize_event(__func__, event, -1); }
-
-aclError aclrtSynchronizeEventWithTimeout(aclrtEvent event, int32_t timeout) {
-  return synchronize_event(__func__, event, timeout);
-}
-
-typedef enum { NOT_RECORDED, PENDING, REACHED } event_progress;
-
-static aclError query_event(const char *call, aclrtEvent event, const void *status,
-                            event_progress *progress) {
-  fh_marker *marker = NULL;
-  aclError error = fh_begin(call);
-  if (error) return error;
-  if ((error = fh_require(status, "status"))) return error;
-  if ((error = latest_marker(event, "event", &marker))) return error;
-  if (!marker) return ACL_SUCCESS;
-  aclError waited = wait_for_marker(marker, FH_POLL);
-  fh_release(&marker->counted);
-  *progress = waited == ACL_SUCCESS ? REACHED : PENDING;
-  return waited == ACL_ERROR_RT_WAIT_TIMEOUT ? ACL_SUCCESS : waited;
-}
-
-aclError aclrtQueryEvent(aclrtEvent event, aclrtEventStatus *status) {
-  event_progress progress = NOT_RECORDED;
-  aclError error = query_event(__func__, event, status, &progress);
-  if (error) return error;
-  *status = progress == PENDING ? ACL_EVENT_STATUS_NOT_READY : ACL_EVENT_STATUS_COMPLETE;
-  return ACL_SUCCESS;
-}
-
-aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus *status) {
-  event_progress progress = NOT_RECORDED;
-  aclError error = query_event(__func__, event, status, &progress);
-  if (error) return error;
-  *status = progress == REACHED ? ACL_EVENT_RECORDED_STATUS_COMPLETE
-                                : ACL_EVENT_RECORDED_STATUS_NOT_READY;
-  return ACL_SUCCESS;
-}
-
-aclError aclrtQueryEventWaitStatus(aclrtEvent event, aclrtEventWaitStatus *status) {
-  event_progress progress = NOT_RECORDED;
-  aclError error = query_event(__func__, event, status, &progress);
-  if (error) return error;
-  *status = progress == PENDING ? ACL_EVENT_WAIT_STATUS_NOT_READY : ACL_EVENT_WAIT_STATUS_COMPLETE;
-  return ACL_SUCCESS;
-}
-
-// The caller releases `*marker`, whatever this returns.
-static aclError reached_marker(aclrtEvent event, const char *name, fh_marker **marker) {
-  aclError status = latest_marker(event, name, marker);
-  if (status) return status;
-  if (!*marker) {
-    fh_reject(ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID, "%s has not been recorded", name);
-    return ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID;
-  }
-  aclError waited = wait_for_marker(*marker, FH_POLL);
-  if (waited != ACL_ERROR_RT_WAIT_TIMEOUT) return waited;
-  return fh_reject(ACL_ERROR_RT_EVENT_NOT_COMPLETE, "%s has not been reached; synchronise it first",
-                   name);
-}
-
-aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEvent, aclrtEvent endEvent) {
-  aclError status = fh_begin(__func__);
-  if (status) return status;
-  if ((status = fh_require(ms, "ms"))) return status;
-  fh_marker *start = NULL, *end = NULL;
-  status = reached_marker(startEvent, "startEvent", &start);
-  if (status == ACL_SUCCESS) status = reached_marker(endEvent, "endEvent", &end);
-  if (status == ACL_SUCCESS) status = fh_runtime.backend->elapsed(start->signal, end->signal, ms);
-  fh_release((fh_counted *)start);
-  fh_release((fh_counted *)end);
   return status;
 }

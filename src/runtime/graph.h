@@ -1,12 +1,16 @@
-// Graphs: work that was captured from streams (capture.c), to be replayed (graph.c).
+// Graphs: work that was captured from streams, to be replayed.
 //
 // A graph is a list in the order of capture, which respects every dependency between its streams,
 // so a replay submits it to one stream from start to end. A stream's lock comes before a graph's.
 #pragma once
 
+#include <pthread.h>
+
 #include "acl/acl_mdl.h"
+#include "device/work.h"
 #include "runtime/ranges.h"
-#include "runtime/stream.h"
+
+typedef struct fh_graph fh_graph;
 
 typedef struct fh_node {
   fh_work *work;
@@ -34,13 +38,6 @@ struct fh_graph {
   struct fh_capture *capture;  // null once the capture has ended
 };
 
-// Where an event was recorded in a capture.
-typedef struct fh_capture_point {
-  fh_graph *graph;  // retained
-  struct fh_member *member;
-  uint64_t time;
-} fh_capture_point;
-
 fh_graph *fh_graph_create(void);  // null if memory ran out
 // The caller holds the graph's lock.
 aclError fh_graph_append(fh_graph *graph, const fh_work *work, int32_t stream_id);
@@ -48,12 +45,6 @@ aclError fh_graph_append(fh_graph *graph, const fh_work *work, int32_t stream_id
 void fh_graph_retire(fh_graph *graph);
 // Exchanges the group's nodes with all of `update`'s.
 aclError fh_graph_update(const fh_task_group *group, fh_graph *update);
-
-// The caller holds the stream's lock.
-aclError fh_capture_work(fh_stream *stream, const fh_work *work);
-fh_capture_point fh_capture_record(fh_stream *stream);
-aclError fh_capture_wait(fh_stream *stream, fh_capture_point point);  // which joins the capture
-
-// These refuse what would wait for work that is only being recorded.
-aclError fh_require_not_capturing(const fh_stream *stream);
-aclError fh_require_thread_not_capturing(void);
+// Freed allocations stay with the graph, but virtual memory can be unmapped under it. The caller
+// holds the graph's lock.
+aclError fh_graph_verify_mappings(fh_graph *graph);

@@ -1,14 +1,17 @@
-// Starting and ending the runtime, and carrying it across a fork.
+#include "runtime/init.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 
 #include "base/host.h"
-#include "runtime/observer.h"
+#include "runtime/backend.h"
+#include "runtime/callback.h"
+#include "runtime/context.h"
+#include "runtime/event.h"
+#include "runtime/ranges.h"
 #include "runtime/runtime.h"
-
-fh_runtime_state fh_runtime;
-fh_observer_hooks fh_observer;
+#include "runtime/stream.h"
+#include "runtime/wait.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool ready;
@@ -99,22 +102,16 @@ aclError fh_begin(const char *call) {
   return status;
 }
 
-// The configuration file sets up dumps and profiling on an NPU, and is not read.
-aclError aclInit(const char *configPath) {
-  (void)configPath;
-  fh_set_call(__func__);
+aclError fh_initialize(void) {
   pthread_mutex_lock(&lock);
   aclError status = ready && !finalized ? ACL_SUCCESS : start();
   if (status == ACL_SUCCESS) init_count++;
   pthread_mutex_unlock(&lock);
-  // The cause is one that no NPU has, and most programs print only the code.
-  if (status) fprintf(stderr, "foothill: %s\n", fh_error_text());
   return status;
 }
 
 // Nothing is freed: programs release memory and streams from exit hooks that run later.
-static aclError finalize(const char *call, bool all_references, uint64_t *remaining) {
-  fh_set_call(call);
+aclError fh_finalize(bool all_references, uint64_t *remaining) {
   aclError status = fh_require_may_wait();
   if (status) return status;
   pthread_mutex_lock(&lock);
@@ -130,6 +127,3 @@ static aclError finalize(const char *call, bool all_references, uint64_t *remain
   fh_expire_settings();
   return fh_report_device_fault(FH_ALL_DEVICES);
 }
-
-aclError aclFinalize(void) { return finalize(__func__, true, NULL); }
-aclError aclFinalizeReference(uint64_t *refCount) { return finalize(__func__, false, refCount); }

@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "runtime/runtime.h"
-#include "runtime/stream.h"
+#include "device/failure.h"
+#include "runtime/init.h"
+#include "runtime/submit.h"
 
 enum { SLOTS_ON_STACK = 32 };  // only tensor lists have more
 

@@ -7,9 +7,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "acl/acl_base.h"
 #include "device/work.h"
-#include "runtime/ranges.h"
-#include "runtime/stream.h"
+
+typedef struct fh_mapping fh_mapping;
+typedef struct fh_marker fh_marker;
+typedef struct fh_range fh_range;
+typedef struct fh_stream fh_stream;
 
 typedef enum fh_misuse {
   FH_MISUSE_NO_DEVICE,           // a thread that set no device used the first one by default

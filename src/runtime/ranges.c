@@ -101,6 +101,14 @@ bool fh_range_find(const void *address, fh_extent *extent) {
   return range != NULL;
 }
 
+fh_range *fh_range_create(fh_range_kind kind, int device, size_t bytes,
+                          void (*destroy)(fh_counted *)) {
+  fh_range *range = fh_malloc(sizeof *range);
+  if (range)
+    *range = (fh_range){.counted = {1, destroy}, .kind = kind, .device = device, .bytes = bytes};
+  return range;
+}
+
 aclError fh_range_add(fh_range *range) {
   range->address = range->memory = range->block.start;
   aclError status = fh_observer.allocating ? fh_observer.allocating(range) : ACL_SUCCESS;

@@ -54,6 +54,9 @@ bool fh_range_find(const void *address, fh_extent *extent);
 // The extent, within a range that may have left the table, round `address`.
 fh_extent fh_range_extent(fh_range *range, const void *address);
 
+// Null if memory ran out. The caller fills in the block, and adds it to the table.
+fh_range *fh_range_create(fh_range_kind kind, int device, size_t bytes,
+                          void (*destroy)(fh_counted *));
 // Shows the range to the observer and enters it. The table takes over the caller's reference, even
 // on failure.
 aclError fh_range_add(fh_range *range);
@@ -72,5 +75,6 @@ aclError fh_range_remove_mapping(const void *address, fh_mapping **mapping, fh_r
 // Changes whenever an address may have lost its meaning.
 uint64_t fh_ranges_version(void);
 
+// Held across a fork.
 void fh_ranges_lock(void);
 void fh_ranges_unlock(void);

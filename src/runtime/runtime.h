@@ -1,4 +1,13 @@
-// What every runtime call starts with: initialisation, the backend and the thread's device.
+// The backend and its devices, as the start of the runtime found them.
+//
+// Each of the runtime's files uses only those that are named before it here; a test enforces it.
+//   runtime, observer, object, backend   what all the others share
+//   ranges, operands                     the table of memory, and translation through it
+//   context, stream, marker, wait        where work goes, and the host's waits for it
+//   graph, capture, submit               the one path to a device, or into a graph
+//   memory, event, callback              what is built on waiting and submitting
+//   init                                 starting, ending, and holding every lock across a fork
+//   launch, api/*                        the ways in: phase 2, and the public calls
 #pragma once
 
 #include <stdbool.h>
@@ -22,36 +31,13 @@ typedef struct fh_runtime_state {
 
 extern fh_runtime_state fh_runtime;
 
-// Names the call for error messages, and initialises the runtime if aclInit has not.
-aclError fh_begin(const char *call);
-
-// The backend that FOOTHILL_DEVICE names.
-aclError fh_load_backend(const fh_backend **backend);
-
 // The device with this id; `name` is the argument that gave it.
 aclError fh_device_with_id(int64_t id, const char *name, int *device);
-int32_t fh_id_of_device(int device);  // -1 if it is not visible
 
-// A thread that has set no device has no context, and uses the first device.
-aclrtContext fh_current_context(void);
-int fh_current_device(void);
-// As fh_current_device, for a call that real hardware would refuse on such a thread.
-int fh_device_for_work(void);
-
-// Held across a fork.
-void fh_contexts_lock(void);
-void fh_contexts_unlock(void);
-
-static inline aclError fh_require(const void *pointer, const char *name) {
-  if (pointer) return ACL_SUCCESS;
-  fh_reject(ACL_ERROR_INVALID_PARAM, "%s is null", name);
-  return ACL_ERROR_INVALID_PARAM;
-}
-
-// For enumerations and flags whose values run from 0 to `most`.
-static inline aclError fh_require_at_most(int64_t value, int64_t most, const char *name) {
-  if (value >= 0 && value <= most) return ACL_SUCCESS;
-  fh_reject(ACL_ERROR_INVALID_PARAM, "%s is %lld; wanted 0 to %lld", name, (long long)value,
-            (long long)most);
-  return ACL_ERROR_INVALID_PARAM;
+// -1 if it is not visible.
+static inline int32_t fh_id_of_device(int device) {
+  for (int id = 0; id < fh_runtime.visible_count; id++) {
+    if (fh_runtime.visible[id] == device) return id;
+  }
+  return -1;
 }

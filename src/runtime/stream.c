@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "runtime/graph.h"
+#include "runtime/context.h"
 #include "runtime/object.h"
 #include "runtime/runtime.h"
 
@@ -57,7 +57,14 @@ static aclError create_stream(int device, bool is_default, fh_stream **created) 
   return ACL_SUCCESS;
 }
 
-static void retire_stream(fh_stream *stream) {
+aclError fh_stream_create(int device, fh_stream **stream) {
+  fh_streams_lock();
+  aclError status = create_stream(device, false, stream);
+  fh_streams_unlock();
+  return status;
+}
+
+void fh_stream_retire(fh_stream *stream) {
   fh_streams_lock();
   stream->retired = true;
   fh_streams_unlock();
@@ -98,76 +105,4 @@ aclError fh_stream_find(aclrtStream handle, fh_stream **stream) {
   if (!handle) return need_default_stream(fh_device_for_work(), stream);
   *stream = fh_object_find(FH_HANDLE_STREAM, handle, "stream");
   return *stream ? fh_stream_require_own(*stream, "stream") : ACL_ERROR_RT_INVALID_HANDLE;
-}
-
-static aclError create_public_stream(const char *call, aclrtStream *handle) {
-  aclError status = fh_begin(call);
-  if (status) return status;
-  if ((status = fh_require(handle, "stream"))) return status;
-  int device = fh_device_for_work();
-  fh_stream *stream = NULL;
-  fh_streams_lock();
-  status = create_stream(device, false, &stream);
-  fh_streams_unlock();
-  if (status != ACL_SUCCESS) return status;
-  status = fh_object_publish(FH_HANDLE_STREAM, stream, handle);
-  if (status != ACL_SUCCESS) retire_stream(stream);
-  return status;
-}
-
-aclError aclrtCreateStream(aclrtStream *stream) { return create_public_stream(__func__, stream); }
-
-// Priorities and flags only tune a real device's scheduler.
-aclError aclrtCreateStreamWithConfig(aclrtStream *stream, uint32_t priority, uint32_t flag) {
-  (void)priority;
-  (void)flag;
-  return create_public_stream(__func__, stream);
-}
-
-static aclError destroy_public_stream(const char *call, aclrtStream handle) {
-  fh_set_call(call);
-  fh_stream *stream = fh_object_find(FH_HANDLE_STREAM, handle, "stream");
-  if (!stream) return ACL_ERROR_RT_INVALID_HANDLE;
-  bool own = stream->forks == fh_runtime.forks;
-  aclError fault = ACL_SUCCESS;
-  aclError status = ACL_SUCCESS;
-  if (own) {
-    if ((status = fh_require_not_capturing(stream))) return status;
-    if ((status = fh_require_may_wait())) return status;
-    fault = fh_synchronize_stream(stream, FH_FOREVER);
-  }
-  if (!fh_object_withdraw(FH_HANDLE_STREAM, handle, "stream")) return ACL_ERROR_RT_INVALID_HANDLE;
-  if (own) {
-    fh_unsubscribe(stream);
-    retire_stream(stream);
-  }
-  return fault;
-}
-
-aclError aclrtDestroyStream(aclrtStream stream) { return destroy_public_stream(__func__, stream); }
-
-aclError aclrtDestroyStreamForce(aclrtStream stream) {
-  return destroy_public_stream(__func__, stream);
-}
-
-aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode) {
-  fh_stream *found = NULL;
-  aclError status = fh_begin(__func__);
-  if (status) return status;
-  if ((status = fh_stream_find(stream, &found))) return status;
-  if ((status = fh_require_at_most((int64_t)mode, ACL_STOP_ON_FAILURE, "mode"))) return status;
-  pthread_mutex_lock(&found->lock);
-  found->stops_on_fault = mode == ACL_STOP_ON_FAILURE;
-  pthread_mutex_unlock(&found->lock);
-  return ACL_SUCCESS;
-}
-
-aclError aclrtStreamGetId(aclrtStream stream, int32_t *streamId) {
-  fh_stream *found = NULL;
-  aclError status = fh_begin(__func__);
-  if (status) return status;
-  if ((status = fh_require(streamId, "streamId"))) return status;
-  if ((status = fh_stream_find(stream, &found))) return status;
-  *streamId = found->id;
-  return ACL_SUCCESS;
 }

@@ -1,4 +1,4 @@
-// Streams, and the one path by which work reaches a device.
+// Streams, and the list of those that are alive.
 #pragma once
 
 #include <pthread.h>
@@ -37,18 +37,9 @@ typedef struct fh_stream {
   void *observer_data;
 } fh_stream;
 
-// One record of an event: a point in a stream.
-typedef struct fh_marker {
-  fh_counted counted;
-  fh_signal *signal;
-  fh_stream *stream;  // retained
-  uint64_t sequence;  // of the record. It is that of the work before it, if made by fh_stream_mark
-  void *observer_data;  // from malloc; freed with the marker
-} fh_marker;
-
-enum { FH_ALL_DEVICES = -1 };
-
-// stream.c
+aclError fh_stream_create(int device, fh_stream **stream);
+// Hides it from fh_next_stream, and releases the reference that its creation gave.
+void fh_stream_retire(fh_stream *stream);
 
 // A null handle is the current device's default stream.
 aclError fh_stream_find(aclrtStream handle, fh_stream **stream);
@@ -59,50 +50,7 @@ fh_stream *fh_next_stream(fh_stream *previous);
 // Refuses the stream of an object, the argument `name`, that came from a parent process.
 aclError fh_stream_require_own(const fh_stream *stream, const char *name);
 
+// Held across a fork.
 void fh_streams_lock(void);
 void fh_streams_unlock(void);
 void fh_streams_forget(void);  // in the child of a fork, with the lock held
-
-// submit.c
-
-// Sets the work's sequence and `memory`, shows it to the observer, and runs, queues or captures it.
-aclError fh_submit(fh_stream *stream, fh_work *work);
-// The same in parts, for callers that need the lock too. fh_stream_enter orders the stream after
-// the default stream, and holds the lock if it succeeds.
-aclError fh_stream_enter(fh_stream *stream);
-aclError fh_submit_entered(fh_stream *stream, fh_work *work);
-aclError fh_replay_entered(fh_stream *stream, const fh_work *captured);
-void fh_stream_leave(fh_stream *stream);
-// Runs a copy or a fill now, after the work queued on the devices that it concerns.
-aclError fh_submit_synchronous(fh_work *work);
-
-aclError fh_marker_create(fh_stream *stream, fh_marker **marker);
-// Records a marker that no observer sees. The caller holds the stream's lock.
-aclError fh_stream_mark(fh_stream *stream, fh_marker **marker);
-
-// wait.c
-
-// From a timeout in milliseconds, where -1 is for ever.
-aclError fh_deadline(int32_t timeout, int64_t *deadline);
-// Refuses a wait from inside a host function.
-aclError fh_require_may_wait(void);
-// Implicit waits, which no observer sees. Faults stay where they are.
-aclError fh_drain(int device);
-// Returns, once, the first fault of the stream's work up to `sequence`.
-aclError fh_report_fault(fh_stream *stream, uint64_t sequence);
-aclError fh_report_device_fault(int device);
-// Waits that the program asked for.
-aclError fh_synchronize_stream(fh_stream *stream, int64_t deadline);
-aclError fh_synchronize_device(int device, int64_t deadline);
-
-// callback.c
-
-void fh_unsubscribe(fh_stream *stream);
-void fh_mailboxes_lock(void);
-void fh_mailboxes_unlock(void);
-void fh_mailboxes_forget(void);  // in the child of a fork, with the lock held
-
-// event.c
-
-void fh_events_lock(void);
-void fh_events_unlock(void);

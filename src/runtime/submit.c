@@ -1,40 +1,21 @@
-#include <stdlib.h>
+#include "runtime/submit.h"
 
-#include "base/alloc.h"
-#include "runtime/graph.h"
+#include "runtime/capture.h"
+#include "runtime/context.h"
+#include "runtime/marker.h"
 #include "runtime/observer.h"
 #include "runtime/operands.h"
+#include "runtime/ranges.h"
 #include "runtime/runtime.h"
-#include "runtime/stream.h"
-
-static void destroy_marker(fh_counted *counted) {
-  fh_marker *marker = (fh_marker *)counted;
-  if (marker->stream->forks == fh_runtime.forks) fh_runtime.backend->destroy_signal(marker->signal);
-  fh_release(&marker->stream->counted);
-  free(marker->observer_data);
-  free(marker);
-}
-
-aclError fh_marker_create(fh_stream *stream, fh_marker **marker) {
-  fh_marker *made = fh_malloc(sizeof *made);
-  if (!made) return fh_out_of_host_memory();
-  *made = (fh_marker){.counted = {1, destroy_marker}, .stream = stream};
-  aclError status = fh_runtime.backend->create_signal(stream->device, &made->signal);
-  if (status != ACL_SUCCESS) {
-    free(made);
-    return status;
-  }
-  fh_retain(&stream->counted);
-  *marker = made;
-  return ACL_SUCCESS;
-}
+#include "runtime/wait.h"
 
 static aclError submit_unobserved(fh_stream *stream, fh_work_kind kind, fh_marker *marker) {
   fh_work work = {.kind = kind, .signal = marker->signal, .owner = &marker->counted};
   return fh_runtime.backend->submit(stream->queue, &work);
 }
 
-aclError fh_stream_mark(fh_stream *stream, fh_marker **marker) {
+// Records a marker that no observer sees. The caller holds the stream's lock.
+static aclError mark(fh_stream *stream, fh_marker **marker) {
   aclError status = fh_marker_create(stream, marker);
   if (status) return status;
   (*marker)->sequence = stream->submitted;
@@ -46,7 +27,7 @@ aclError fh_stream_mark(fh_stream *stream, fh_marker **marker) {
 static aclError wait_for_stream(fh_stream *stream, fh_stream *leader) {
   fh_marker *marker = NULL;
   pthread_mutex_lock(&leader->lock);
-  aclError status = fh_stream_mark(leader, &marker);
+  aclError status = mark(leader, &marker);
   pthread_mutex_unlock(&leader->lock);
   if (status != ACL_SUCCESS) return status;
   status = submit_unobserved(stream, FH_WORK_WAIT, marker);

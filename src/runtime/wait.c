@@ -1,9 +1,8 @@
-// The host's waits for streams and devices, and the faults that they bring to light.
+#include "runtime/wait.h"
+
 #include "device/latch.h"
-#include "runtime/graph.h"
 #include "runtime/observer.h"
 #include "runtime/runtime.h"
-#include "runtime/stream.h"
 
 aclError fh_deadline(int32_t timeout, int64_t *deadline) {
   if (timeout < -1) {
@@ -92,49 +91,14 @@ aclError fh_synchronize_device(int device, int64_t deadline) {
   return fh_report_device_fault(device);
 }
 
-static aclError synchronize_stream(const char *call, aclrtStream handle, int32_t timeout) {
-  fh_stream *stream = NULL;
-  int64_t deadline = 0;
-  aclError status = fh_begin(call);
+aclError fh_poll_stream(fh_stream *stream) { return wait_observed(stream, FH_POLL); }
+
+aclError fh_wait_for_marker(fh_marker *marker, int64_t deadline) {
+  int64_t since = fh_observer.synchronized ? fh_now() : 0;
+  aclError status = fh_runtime.backend->wait_signal(marker->signal, deadline);
   if (status) return status;
-  if ((status = fh_stream_find(handle, &stream))) return status;
-  if ((status = fh_deadline(timeout, &deadline))) return status;
-  if ((status = fh_require_not_capturing(stream))) return status;
-  return fh_synchronize_stream(stream, deadline);
-}
-
-aclError aclrtSynchronizeStream(aclrtStream stream) {
-  return synchronize_stream(__func__, stream, -1);
-}
-
-aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout) {
-  return synchronize_stream(__func__, stream, timeout);
-}
-
-aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus *status) {
-  fh_stream *found = NULL;
-  aclError error = fh_begin(__func__);
-  if (error) return error;
-  if ((error = fh_require(status, "status"))) return error;
-  if ((error = fh_stream_find(stream, &found))) return error;
-  if ((error = fh_require_not_capturing(found))) return error;
-  aclError waited = wait_observed(found, FH_POLL);
-  if (waited != ACL_ERROR_RT_WAIT_TIMEOUT && waited != ACL_SUCCESS) return waited;
-  *status = waited == ACL_SUCCESS ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
+  if (fh_observer.synchronized) {
+    fh_observer.synchronized(marker->stream, marker, marker->sequence, since);
+  }
   return ACL_SUCCESS;
-}
-
-static aclError synchronize_device(const char *call, int32_t timeout) {
-  int64_t deadline = 0;
-  aclError status = fh_begin(call);
-  if (status) return status;
-  if ((status = fh_deadline(timeout, &deadline))) return status;
-  if ((status = fh_require_thread_not_capturing())) return status;
-  return fh_synchronize_device(fh_device_for_work(), deadline);
-}
-
-aclError aclrtSynchronizeDevice(void) { return synchronize_device(__func__, -1); }
-
-aclError aclrtSynchronizeDeviceWithTimeout(int32_t timeout) {
-  return synchronize_device(__func__, timeout);
 }

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "device/latch.h"
+#include "runtime/marker.h"
 #include "runtime/observer.h"
+#include "runtime/ranges.h"
 #include "runtime/runtime.h"
 #include "trace/summary.h"
 #include "trace/timeline.h"

@@ -1,6 +1,8 @@
 // Calls that only answer a question.
 #include "base/dtype.h"
 #include "base/minifloat.h"
+#include "runtime/init.h"
+#include "runtime/require.h"
 #include "runtime/runtime.h"
 
 const char *aclGetRecentErrMsg(void) { return fh_error_text(); }

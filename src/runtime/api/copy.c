@@ -1,8 +1,11 @@
 // Copies and fills. Each becomes one work item; the range table says what the pointers are.
-#include "runtime/graph.h"
+#include "runtime/capture.h"
+#include "runtime/init.h"
 #include "runtime/ranges.h"
+#include "runtime/require.h"
 #include "runtime/runtime.h"
-#include "runtime/stream.h"
+#include "runtime/submit.h"
+#include "runtime/wait.h"
 
 // Stands for the stream of a synchronous call.
 static char no_stream;

@@ -2,10 +2,14 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "runtime/context.h"
+#include "runtime/init.h"
 #include "runtime/memory.h"
 #include "runtime/object.h"
 #include "runtime/observer.h"
+#include "runtime/require.h"
 #include "runtime/runtime.h"
+#include "runtime/wait.h"
 
 // Lives until its handle is freed and its last mapping has gone.
 typedef struct physical_memory {

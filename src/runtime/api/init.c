@@ -1,0 +1,26 @@
+// The calls that start and end the runtime.
+#include <stdio.h>
+
+#include "acl/acl_rt.h"
+#include "device/failure.h"
+#include "runtime/init.h"
+
+// The configuration file sets up dumps and profiling on an NPU, and is not read.
+aclError aclInit(const char *configPath) {
+  (void)configPath;
+  fh_set_call(__func__);
+  aclError status = fh_initialize();
+  // The cause is one that no NPU has, and most programs print only the code.
+  if (status) fprintf(stderr, "foothill: %s\n", fh_error_text());
+  return status;
+}
+
+aclError aclFinalize(void) {
+  fh_set_call(__func__);
+  return fh_finalize(true, NULL);
+}
+
+aclError aclFinalizeReference(uint64_t *refCount) {
+  fh_set_call(__func__);
+  return fh_finalize(false, refCount);
+}

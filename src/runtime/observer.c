@@ -1,0 +1,3 @@
+#include "runtime/observer.h"
+
+fh_observer_hooks fh_observer;
