@@ -1,4 +1,12 @@
 // Switching the checker on as the library loads, its hooks, and its verdict at exit.
+//
+// Each of the checker's files uses only those that are named before it here; a test enforces it.
+//   finding, options, journal, table, stack, symbols, report   saying what was found
+//   region, written, order, history, pages, allocation         what is known of the program
+//   guard, host_access, faults                                 catching the host's loads and stores
+//   contexts, memory, handles                                  the rules for the lives of things
+//   use, nan, overlap, transfer, launch, work                  the rules for work
+//   checker                                                    the hooks
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +15,7 @@
 #include "check/contexts.h"
 #include "check/guard.h"
 #include "check/handles.h"
+#include "check/memory.h"
 #include "check/report.h"
 #include "check/work.h"
 #include "plan/observer.h"

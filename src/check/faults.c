@@ -1,10 +1,13 @@
-// The signal handlers. A fault in the checker's pages comes from the program's own instruction, at
-// a point where the thread holds neither the checker's lock nor malloc's, so both may be taken.
+// A fault in the checker's pages comes from the program's own instruction, at a point where the
+// thread holds neither the checker's lock nor malloc's, so both may be taken.
+#include "check/faults.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <ucontext.h>
 
 #include "check/guard.h"
+#include "check/host_access.h"
 #include "check/report.h"
 
 enum { MAX_RETRIES = 10000 };
@@ -56,7 +59,7 @@ static bool handle_fault(char *address, ucontext_t *context) {
   fh_allocation *allocation = fh_allocation_at(address);
   if (!allocation || allocation->kind == FH_RANGE_REGISTERED) return false;
   if (allocation->kind != FH_RANGE_PINNED || allocation->freed || address < allocation->address) {
-    return fh_memory_touched(allocation, address, fh_stack_of_fault());
+    return fh_host_touched(allocation, address, fh_stack_of_fault());
   }
   // Another thread may have opened the page just now; a fault that keeps coming is the program's.
   static _Thread_local int retries;

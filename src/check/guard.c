@@ -77,13 +77,11 @@ static fh_span want_for(fh_guard *guard, const fh_access *access) {
 }
 
 void fh_guard_access(fh_allocation *pinned, const fh_access *access) {
-  if (!fh_is_checked(FH_MISSING_SYNC)) return;
   if (!pinned->guard) {
     pinned->guard = fh_check_need(calloc(1, sizeof(fh_guard) + 2 * page_count(pinned)));
     pinned->guard->allocation = pinned;
     pinned->guard->wanted = pinned->guard->levels + page_count(pinned);
   }
-  fh_catch_faults();
   const fh_span pages = want_for(pinned->guard, access);
   apply(pinned->guard, pages.begin, pages.end);
 }

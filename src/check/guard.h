@@ -1,10 +1,9 @@
-// Catching the host's plain loads and stores.
+// The pages of pinned memory are protected while queued work may be using them.
 #pragma once
 
-#include "check/memory.h"
+#include "check/allocation.h"
 
-// guard.c: the pages of pinned memory are protected while queued work may be using them.
-
+// The caller first makes sure of the signal handlers, with fh_catch_faults.
 void fh_guard_access(fh_allocation *pinned, const fh_access *access);
 void fh_guard_drop(fh_allocation *allocation);
 
@@ -19,11 +18,3 @@ typedef enum {
 
 // Judges a fault in live pinned memory, and opens the page far enough for it to go on.
 fh_touch_verdict fh_guard_fault(fh_allocation *pinned, char *address, bool may_be_store);
-
-// faults.c
-
-// Installs the signal handlers, in front of any that the program has installed since the last call.
-void fh_catch_faults(void);
-
-// For a thread of the library's own that is about to run the program's code. Needs no lock.
-void fh_allow_faults(void);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "check/allocation.h"
 #include "check/contexts.h"
 #include "check/memory.h"
 #include "check/report.h"

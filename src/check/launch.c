@@ -1,9 +1,9 @@
-// The rules for an operator's launch, worked out from what its steps read and write.
+#include "check/launch.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "check/handles.h"
-#include "check/use.h"
 
 // For the launch being checked; they only grow.
 static struct {

@@ -1,50 +1,26 @@
 #include "check/memory.h"
 
-#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/arith.h"
+#include "check/allocation.h"
 #include "check/contexts.h"
+#include "check/faults.h"
 #include "check/guard.h"
 #include "check/pages.h"
 #include "check/report.h"
 #include "check/table.h"
 #include "device/failure.h"
 
-enum { QUARANTINED_ALLOCATIONS = 4096, RECENT = 8, MAX_ALIGNMENT = 1 << 30 };
+enum { QUARANTINED_ALLOCATIONS = 4096, MAX_ALIGNMENT = 1 << 30 };
 static const uint64_t quarantined_bytes_limit = UINT64_C(1) << 37;  // of addresses, not of memory
 
-static void *tree;
-static fh_allocation *recent[RECENT];
 static fh_table mapped_before;  // physical memory that may hold data
 
 static struct {
   fh_allocation *oldest, **end;
   uint64_t count, bytes;
 } quarantine = {.end = &quarantine.oldest};
-
-static int compare(const void *left, const void *right) {
-  const fh_allocation *a = left, *b = right;
-  return a->end <= b->first ? -1 : b->end <= a->first;
-}
-
-fh_allocation *fh_allocation_at(const void *address) {
-  static unsigned turn;
-  const uintptr_t at = (uintptr_t)address;
-  for (int i = 0; i < RECENT; i++) {
-    if (recent[i] && recent[i]->first <= at && at < recent[i]->end) return recent[i];
-  }
-  fh_allocation **node = tfind(&(fh_allocation){.first = at, .end = at + 1}, &tree, compare);
-  return node ? recent[turn++ % RECENT] = *node : NULL;
-}
-
-static void visit_node(const void *node, VISIT order, void *visit) {
-  if (order != postorder && order != leaf) return;
-  (*(void (**)(fh_allocation *))visit)(*(fh_allocation *const *)node);
-}
-
-void fh_visit_allocations(void (*visit)(fh_allocation *)) { twalk_r(tree, visit_node, &visit); }
 
 // The page in front catches a pointer that has been stepped back.
 static bool give_own_addresses(fh_allocation *made) {
@@ -79,7 +55,7 @@ aclError fh_memory_allocating(fh_range *range) {
                           .allocated = fh_stack_here(),
                           .resets = fh_resets_before_last_set(range->device)};
   if (range->kind == FH_RANGE_REGISTERED) {
-    if (tfind(&fields, &tree, compare)) return ACL_SUCCESS;  // which the runtime will refuse
+    if (fh_overlaps_an_allocation(&fields)) return ACL_SUCCESS;  // which the runtime will refuse
   } else if (!give_own_addresses(&fields)) {
     return fh_reject(ACL_ERROR_RT_MEMORY_ALLOCATION, "the checker is out of addresses or mappings");
   }
@@ -90,7 +66,7 @@ aclError fh_memory_allocating(fh_range *range) {
 
   fh_allocation *made = fh_check_need(malloc(sizeof *made));
   *made = fields;
-  fh_check_need(tsearch(made, &tree, compare));
+  fh_allocation_enter(made);
   range->address = made->address;
   range->memory = made->memory;
   range->observer_data = made;
@@ -131,8 +107,7 @@ void fh_memory_freeing(fh_range *range) {
 }
 
 static void forget(fh_allocation *allocation) {
-  tdelete(allocation, &tree, compare);
-  memset(recent, 0, sizeof recent);
+  fh_allocation_remove(allocation);
   if (allocation->kind != FH_RANGE_REGISTERED) {
     fh_pages_release((char *)allocation->first, allocation->end - allocation->first);
   }
@@ -160,16 +135,12 @@ static void put_in_quarantine(fh_allocation *freed) {
   }
 }
 
-static size_t whole_pages(size_t bytes) {
-  return (size_t)fh_round_up((int64_t)bytes, (int64_t)fh_page_bytes());
-}
-
 void fh_memory_released(fh_range *range) {
   fh_allocation *released = range->observer_data;
   if (!released) return;
   if (released->kind == FH_RANGE_PINNED) fh_pages_release(released->memory, released->block_bytes);
   if (released->kind == FH_RANGE_DEVICE && released->is_exposed) {
-    fh_pages_renew(released->memory, whole_pages(released->bytes));
+    fh_pages_renew(released->memory, fh_whole_pages(released->bytes));
   }
   if (released->freed && released->kind != FH_RANGE_REGISTERED) {
     put_in_quarantine(released);
@@ -221,57 +192,4 @@ void fh_memory_unmapping(fh_range *range, const fh_mapping *mapping) {
     if (stretch->first == (intptr_t)address) stretch->unmapped = stack;
   }
   fh_pages_seal(address, mapping->bytes);
-}
-
-bool fh_is_mapped(const fh_allocation *reservation, int64_t first, int64_t end,
-                  const fh_stretch **stretch) {
-  for (*stretch = reservation->stretches; *stretch; *stretch = (*stretch)->next) {
-    if ((*stretch)->end <= first) continue;
-    if ((*stretch)->first > first) break;
-    if ((*stretch)->unmapped) return false;
-    first = (*stretch)->end;
-    if (first >= end) return true;
-  }
-  *stretch = NULL;
-  return false;
-}
-
-// Lets the host see the device's bytes, as it could without the checker.
-static bool expose(fh_allocation *allocation, char *address) {
-  const size_t offset = address - allocation->address;
-  const fh_stretch *stretch = NULL;
-  if (allocation->kind == FH_RANGE_RESERVED &&
-      fh_is_mapped(allocation, (intptr_t)address, (intptr_t)address + 1, &stretch)) {
-    fh_written_set(&allocation->written, stretch->first, stretch->end, true);
-    char *first = (char *)stretch->first;
-    return fh_pages_alias(first, allocation->memory + (first - allocation->address),
-                          stretch->end - stretch->first);
-  }
-  const size_t bytes = whole_pages(allocation->bytes);
-  if (allocation->kind != FH_RANGE_DEVICE || offset >= bytes) return fh_page_lend(address);
-  if (allocation->is_exposed) return true;  // by another thread, since this one faulted
-  allocation->is_exposed = true;
-  fh_written_destroy(&allocation->written);
-  return fh_pages_twin(allocation->address, allocation->memory, bytes, bytes);
-}
-
-bool fh_memory_touched(fh_allocation *allocation, char *address, const fh_stack *stack) {
-  fh_finding finding = {FH_USE_AFTER_FREE, FH_ERROR, "host", .stack = stack};
-  const ptrdiff_t offset = address - allocation->address;
-  if (allocation->freed) {
-    finding.other = allocation->freed;
-    finding.other_label = "it was freed";
-    finding.fix = "free it after its last use";
-    fh_report_finding(&finding, "a load or store touches byte %td of %zu from %s, after their free",
-                      offset, allocation->bytes, allocation->allocator);
-    return fh_page_lend(address);
-  }
-  const bool is_on_device = fh_is_device_memory(allocation);
-  finding.kind = is_on_device ? FH_HOST_ACCESS : FH_OUT_OF_BOUNDS;
-  finding.other = allocation->allocated;
-  finding.other_label = "it was allocated";
-  finding.fix = is_on_device ? "move the data with aclrtMemcpy" : "check the pointer arithmetic";
-  fh_report_finding(&finding, "a load or store touches byte %td of %zu bytes of %s memory", offset,
-                    allocation->bytes, is_on_device ? "device" : "pinned");
-  return expose(allocation, address);
 }

@@ -1,4 +1,5 @@
-// The search for the first launch that makes NaN or infinity.
+#include "check/nan.h"
+
 #include <stdatomic.h>
 #include <string.h>
 

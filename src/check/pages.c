@@ -5,7 +5,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/arith.h"
+
 size_t fh_page_bytes(void) { return (size_t)getpagesize(); }
+
+size_t fh_whole_pages(size_t bytes) {
+  return (size_t)fh_round_up((int64_t)bytes, (int64_t)fh_page_bytes());
+}
 
 static char *map(char *start, size_t bytes, int protection) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (start ? MAP_FIXED : 0);

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 size_t fh_page_bytes(void);
+size_t fh_whole_pages(size_t bytes);  // rounded up
 
 char *fh_pages_claim(size_t bytes);  // addresses that fault; null on failure
 void fh_pages_release(char *start, size_t bytes);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "check/symbols.h"
 #include "check/table.h"
 
 typedef enum { UNSEEN, REPORTED, SUPPRESSED } fate;

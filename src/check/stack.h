@@ -16,9 +16,3 @@ const fh_stack *fh_stack_here(void);
 
 // In a signal handler: from the instruction that faulted.
 const fh_stack *fh_stack_of_fault(void);
-
-// symbols.c
-void fh_stack_describe(const fh_stack *stack, fh_party *party);
-
-// Copies text that came from the program, without its control characters.
-void fh_copy_printable(char *to, size_t room, const char *text);

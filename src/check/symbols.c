@@ -1,12 +1,11 @@
-// Names for a stack's addresses. A build without libbacktrace gives modules and offsets alone.
+#include "check/symbols.h"
+
 #include <ctype.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "check/stack.h"
 
 void fh_copy_printable(char *to, size_t room, const char *text) {
   for (; *text && room > 1; text++, room--) *to++ = iscntrl((unsigned char)*text) ? '?' : *text;

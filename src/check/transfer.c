@@ -1,5 +1,4 @@
-// The rules for copies and fills.
-#include "check/use.h"
+#include "check/transfer.h"
 
 static void describe(const fh_work *work, size_t operand, fh_use *use) {
   const fh_transfer *transfer = &work->transfer;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "check/contexts.h"
+#include "check/faults.h"
 #include "check/guard.h"
 #include "runtime/runtime.h"
 
@@ -160,5 +161,8 @@ void fh_check_order(const fh_job *job, const fh_use *use, const fh_region *part,
   }
   if (!stream) return;
   const fh_access *logged = fh_history_add(&allocation->history, job->lane, &own, part);
-  if (allocation->kind == FH_RANGE_PINNED && !own.graph) fh_guard_access(allocation, logged);
+  if (allocation->kind == FH_RANGE_PINNED && !own.graph && fh_is_checked(FH_MISSING_SYNC)) {
+    fh_catch_faults();
+    fh_guard_access(allocation, logged);
+  }
 }

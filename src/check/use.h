@@ -1,7 +1,7 @@
 // One operand of one work item, and the rules that hold for any operand.
 #pragma once
 
-#include "check/memory.h"
+#include "check/allocation.h"
 #include "check/report.h"
 #include "runtime/observer.h"
 
@@ -44,11 +44,5 @@ void fh_check_operand(fh_job *job, const fh_use *use, size_t operand);
 // Compares an access to part of the operand with those that it is not ordered after, and logs it.
 void fh_check_order(const fh_job *job, const fh_use *use, const fh_region *part, unsigned access);
 
-// transfer.c, launch.c and overlap.c
-void fh_check_transfer(fh_job *job);
-void fh_check_launch(fh_job *job);
+// overlap.c
 void fh_check_overlaps(const fh_job *job, const fh_use **uses, size_t count);  // which it sorts
-
-// nan.c: these look at a launch on the thread that runs it, and need no lock.
-bool fh_inputs_are_finite(const fh_work *work);
-void fh_check_outputs_are_finite(const fh_work *work);

@@ -3,8 +3,12 @@
 #include <stdlib.h>
 
 #include "check/contexts.h"
+#include "check/faults.h"
 #include "check/guard.h"
 #include "check/handles.h"
+#include "check/launch.h"
+#include "check/nan.h"
+#include "check/transfer.h"
 #include "check/use.h"
 #include "device/latch.h"
 #include "runtime/context.h"

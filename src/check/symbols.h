@@ -1,0 +1,9 @@
+// Names for a stack's addresses. A build without libbacktrace gives modules and offsets alone.
+#pragma once
+
+#include "check/stack.h"
+
+void fh_stack_describe(const fh_stack *stack, fh_party *party);
+
+// Copies text that came from the program, without its control characters.
+void fh_copy_printable(char *to, size_t room, const char *text);
