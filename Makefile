@@ -23,7 +23,7 @@ install: all
 test: all
 	@tools/setup test
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
-	$(PYTHON) -m pytest -q $(PYTEST_FLAGS)
+	$(PYTHON) -m pytest -q -n auto --maxprocesses 8 --dist worksteal $(PYTEST_FLAGS)
 
 test-llama: all
 	@tools/setup test llama
@@ -36,7 +36,8 @@ test-cuda-simulated: all
 	$(PYTHON) -m pytest -q --device simulated --timeline $(BUILD)/simulated/trace.json tests/ops tests/cuda
 	$(PYTHON) tests/cuda/check_routes.py $(BUILD)/bin/foothill $(BUILD)/simulated/trace.json
 
-# It installs nothing: GPU_PYTHON must already have PyTorch for CUDA, NumPy, ml_dtypes and pytest.
+# It installs nothing: GPU_PYTHON must already have PyTorch for CUDA, NumPy, ml_dtypes, pytest
+# and expecttest.
 GPU_PYTHON ?= python3
 gpu-check:
 	cmake -S . -B $(BUILD)-gpu -G Ninja -DFOOTHILL_TESTS=OFF $(CMAKE_FLAGS)

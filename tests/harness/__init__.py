@@ -47,6 +47,8 @@ Methods of a call:
     .rejected("text", code=INVALID)      phase 1 fails, and its message contains the text
     .faults("text")            the synchronisation fails with 507035, once
 
+A list among the samples is spliced in.
+
 Options of a record:
     dtypes      by default, all that the operator's table allows for its first tensor
     reference   takes inputs by prototype name (any subset; `dtypes.out` gives an argument's dtype)
@@ -60,12 +62,67 @@ Options of a record:
                 like the reference, or ABS, which is the reference on absolute values (for sums of
                 products). `ulps` may be such a function too; 0 demands the nearest value.
                 Integer results wrap to their dtype and must be equal
+                These functions may also take `results`, which is what the reference returned.
+                For an output that is a list, they may give a list
+    largest     for an output whose shape depends on data, a function like the reference that gives
+                the shape at which it is passed: `lambda self: (self.numel(), self.dim())`; or a
+                dict of those by parameter name. Only its leading elements, in row-major order, may
+                be written, and afterwards its descriptor must have the reference's shape
     big         a sample that is large enough to be threaded, if none can be grown
+    timed       the sample for `make bench-records`, if the first with sizes is not typical
+    peer        what that times in PyTorch, if the reference is not its fastest route. Tensors
+                arrive in their own dtypes
 
 Every record gets: random strides and offsets; empty shapes; poisoned outputs; guard bytes and guard
 pages; unchanged inputs; every instruction set and device; identical bits on 1, 2 and 5 threads; a
 null for each required pointer; a dtype and a rank outside each table; each allocation failing;
 negative strides; offsets past 2^32; and calls with an argument spoilt at random.
+
+Samples from PyTorch's OpInfo
+
+    samples=opinfo("tril")
+    samples=[opinfo("roll", lambda x, shifts, dims=None: call(x, listed(shifts), listed(dims))), ..]
+
+The name is that of an entry of `op_db`, with its variant: "max.reduction_with_dim". The function,
+`call` by default, takes what PyTorch's operator takes, with a `data` for each tensor; its `dtype`
+is the dtype under test unless PyTorch gives one. It returns None for a call that belongs to
+another operator, but never to hide a failure. `listed` makes an int array of None, a number or a
+sequence. All the samples run in the first dtype, and a share of them in each other that PyTorch
+has. If no written sample has sizes, one of these is stretched, with values in the same range.
+
+Backward operators
+
+    record("SiluBackward", reference=gradient(lambda self: F.silu(self)),
+           samples=[lambda m, n: call(T(m, n), T(m, n))])
+    record("TanhBackward", reference=gradient(lambda x: x.tanh(), saved="output"),
+           samples=[lambda m, n: call(x=T(m, n))])
+    gradient(lambda input, normalizedShape, weight, bias, eps=1e-5: torch.native_layer_norm(...),
+             of="input weight bias", saved="_ mean rstd")
+
+`gradient` runs autograd in float64 through the forward function. That takes its inputs by
+prototype name, and `dtypes`; a sample gives by name those that the prototype lacks, like `x`.
+    of      the inputs whose gradients the outputs are, in order; by default its first
+    grads   the parameters that hold the gradients of its results, in order; by default the first.
+            One that a sample does not give, or gives as `Out()`, is random; None is null
+    saved   the parameters that hold its results, in order, with `_` for a result that is not
+            passed. `call` leaves them out like outputs, and a dict in `out_dtype` may name them
+Saved results are rounded to their dtype, and autograd works from the rounded values too, so the
+tolerance need not allow for that. Where the forward function itself goes on from a saved value, it
+rounds it with `stored(tensor, dtype)`, as in rnn/lstm_cell.py.
+
+Foreach forms
+
+    foreach=True                                    aclnnForeachAbs, in the record of "Abs"
+    foreach="ForeachMulScalarV2 ForeachMulScalarList"
+    foreach=forms("ForeachAddScalarV2 ForeachAddScalarList", alpha=1) | forms(...)
+
+A form has the base's parameters in order, with each tensor a list, less those whose values `forms`
+gives. A scalar may have become an aclScalarList, or a tensor: of one element for each member if the
+name ends in "ScalarList", else of one for all. The base's samples whose tensors have one shape and
+dtype give the values, in each dtype that the form allows. The harness gives the shapes: unequal,
+empty, large, and 131 in a list. It varies a member's own scalar by up to 3, passes the first input
+as `out`, and expects lists that disagree to be refused with the later one's name. An operator
+that does not fit this gets a record of its own, on lists.
 """
 
 from .dtypes import (
@@ -91,5 +148,7 @@ from .dtypes import (
     U32,
     U64,
 )
-from .records import ABS, record
+from .gradients import gradient, stored
+from .opinfos import listed, opinfo
+from .records import ABS, forms, record
 from .samples import INVALID, NULLPTR, SPECIAL, Out, Same, T, call, data, scalar

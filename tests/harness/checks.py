@@ -13,9 +13,9 @@ from foothill._runtime import borrowed_stream
 from foothill.capi import api
 
 from . import machine, mutations
-from .cases import cases_of
 from .memory import DeviceBuffer, FarBuffer, FencedBuffer
 from .samples import INVALID, NULLPTR, Failure
+from .suite import cases_of
 
 _MAX_RANK = 8
 _MUTANTS, _FAR_CASES = 100, 6
@@ -36,9 +36,9 @@ def checks_of(record):
 def results_on_cpu(record, isa):
     cases = [case for case in cases_of(record) if not _is_rejected(case)]
     runs = [
-        _run_all(cases, FencedBuffer, isa=isa, num_threads=1),
-        _run_all(cases, DeviceBuffer, isa=isa, num_threads=2),
-        _run_all(cases, DeviceBuffer, isa=isa, num_threads=5, **{"async": 1}),
+        run_all(cases, FencedBuffer, isa=isa, num_threads=1),
+        run_all(cases, DeviceBuffer, isa=isa, num_threads=2),
+        run_all(cases, DeviceBuffer, isa=isa, num_threads=5, **{"async": 1}),
     ]
     for case in cases:
         same_bits = len({fingerprints[case] for fingerprints in runs}) == 1
@@ -48,11 +48,11 @@ def results_on_cpu(record, isa):
 def results_on_cuda(record):
     """Records hold FP32 products to FP32's tolerance, even where cubeMathType permits TF32."""
     os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
-    _run_all(cases_of(record), DeviceBuffer, device="cuda")
+    run_all(cases_of(record), DeviceBuffer, device="cuda")
 
 
 def refusals(record):
-    _run_all([case for case in cases_of(record) if _is_rejected(case)], DeviceBuffer)
+    run_all([case for case in cases_of(record) if _is_rejected(case)], DeviceBuffer)
     valid = [case for case in cases_of(record) if not case.failure]
     for position, parameter in enumerate(valid[0].operator.parameters):
         users = [case for case in valid if case.arguments[position] is not None]
@@ -113,7 +113,7 @@ def _typical(cases):
     return min(cases, key=oddness)
 
 
-def _run_all(cases, home, **settings):
+def run_all(cases, home, **settings):
     fingerprints = {}
     for own in {tuple(case.settings.items()): None for case in cases}:
         with foothill.settings(**settings | dict(own)):
@@ -128,7 +128,7 @@ def _run(case, home):
             if case.failure:
                 _expect_failure(case.operator, arguments, case.failure)
             else:
-                case.operator(**arguments)
+                case.run(arguments)
         except (foothill.AclError, AssertionError) as error:
             raise AssertionError(f"{case}\n{error}") from None
         return case.verify(buffers)
@@ -201,6 +201,7 @@ def _run_short_of_memory(case, successes, persistent):
         finally:
             failures = api().foothillFailAllocationAfter(-1, False)
         if error is None:
+            case.verify_shapes(call)
             case.verify(buffers)
         else:
             assert failures and error.code in _OUT_OF_MEMORY_CODES, f"{case}\n{error}"

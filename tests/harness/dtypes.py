@@ -1,5 +1,7 @@
 """Short names for PyTorch's dtypes, and conversions between their values and raw elements."""
 
+from functools import cache
+
 import numpy as np
 import torch
 
@@ -30,9 +32,10 @@ def wide_dtype(dtype):
     return F64 if dtype.is_floating_point else BOOL if dtype == BOOL else I64
 
 
+@cache
 def element_type(dtype):
-    """An opaque NumPy type of the same width. INT4 takes a byte until it is packed."""
-    return np.dtype(f"V{dtype.itemsize}")
+    """A NumPy type of the same width, which copies every bit. INT4 takes a byte until packed."""
+    return np.dtype(f"u{dtype.itemsize}" if dtype.itemsize <= 8 else f"V{dtype.itemsize}")
 
 
 def encode(values, dtype):

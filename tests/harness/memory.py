@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import random
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -12,11 +13,20 @@ from foothill.capi import api, check
 from .dtypes import INT4
 from .operands import GUARD_BYTES
 
-_mprotect = ctypes.CDLL(None).mprotect
-_mprotect.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
+libc = ctypes.CDLL(None)
+libc.mprotect.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _PROT_NONE = 0
 _MAP_NORESERVE = 0x4000
 _FAR = 2**32
+
+_idle_fences = defaultdict(list)
+
+
+def keep_freed_memory():
+    """Or malloc unmaps each large temporary, whose page faults cost more than its arithmetic."""
+    libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # the most that glibc allows
+    libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
 
 
 class DeviceBuffer:
@@ -46,18 +56,26 @@ class FencedBuffer:
 
     def __init__(self, operand):
         used = GUARD_BYTES + operand.data_bytes
-        fence = -(-used // mmap.PAGESIZE) * mmap.PAGESIZE
-        pages = np.frombuffer(mmap.mmap(-1, fence + mmap.PAGESIZE), np.uint8)
-        assert _mprotect(pages.ctypes.data + fence, mmap.PAGESIZE, _PROT_NONE) == 0
-        self._bytes, self._cut_off = pages[fence - used : fence], operand.before[used:]
+        size = max(mmap.PAGESIZE, 1 << (used - 1).bit_length())
+        self._idle = _idle_fences[size]
+        self._fenced = pages, fence = self._idle.pop() if self._idle else _map_fenced(size)
+        self._bytes, self._cut_off = pages[-used:], operand.before[used:]
         self._bytes[:] = operand.before[:used]
-        self.tensor = operand.tensor(self._bytes.ctypes.data)
+        self.tensor = operand.tensor(fence - used)
 
     def read(self):
         return np.concatenate((self._bytes, self._cut_off))
 
     def close(self):
-        del self._bytes
+        self._idle.append(self._fenced)
+
+
+def _map_fenced(size):
+    """Readable pages, and the address of the unreadable one that follows them."""
+    pages = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE, mmap.MAP_PRIVATE), np.uint8)
+    fence = pages.ctypes.data + size
+    assert libc.mprotect(fence, mmap.PAGESIZE, _PROT_NONE) == 0
+    return pages[:size], fence
 
 
 class FarBuffer:

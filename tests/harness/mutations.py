@@ -16,6 +16,7 @@ from .values import random_values
 _FAULT = 507035
 _REALS = (math.nan, math.inf, -math.inf, 0.0, -1.0, 1e300, 5e-324)
 _INTEGERS = (0, -1, 1, 9, 2**31 - 1, 2**31, -(2**31), 2**32 + 1, 2**62, 2**63 - 1, -(2**63))
+_SCALARS = (*_REALS, *_INTEGERS, 2**64 - 1, True, 1j)
 _HUGE_SIZES = (2**16, 2**26, 2**31, 2**32 + 1, 2**40, 2**50)
 _MOST_ELEMENTS = 50_000
 
@@ -79,11 +80,13 @@ def _spoilt(parameter, argument, rng):
         return spoil(argument, parameter.rule, rng)
     if kind == "aclIntArray*":
         return _spoilt_sequence(argument or [], rng, _INTEGERS, 1)
+    if kind == "aclScalarList*":
+        return _spoilt_sequence(argument or [], rng, _SCALARS, 1)
     if kind in ("int8_t", "int32_t", "int", "int64_t"):
         limit = 2 ** {"int8_t": 7, "int64_t": 63}.get(kind, 31)
         return min(max(rng.choice(_INTEGERS), -limit), limit - 1)
     choices = {
-        "aclScalar*": (*_REALS, *_INTEGERS, 2**64 - 1, True, 1j),
+        "aclScalar*": _SCALARS,
         "aclDataType": (*foothill.DType, -1, 64, 2**31 - 1),
         "char*": ("", "%n%s", "x" * 5000),
         "float": _REALS,
@@ -153,4 +156,5 @@ def survives(operator, arguments):
         assert operator.name in error.message, error
     for operand, buffer in buffers.items():
         byte = operand.stray_write(buffer.read())
+        buffer.close()
         assert byte is None, f"{operand}: stray write at byte {byte}"

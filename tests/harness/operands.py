@@ -1,10 +1,11 @@
 """The bytes of one tensor argument: a view, laid out at random inside a poisoned buffer."""
 
 import numpy as np
+import torch
 
 import foothill
 
-from .dtypes import BOOL, INT4, decode, dtype_name, element_type, encode
+from .dtypes import BOOL, I8, INT4, decode, dtype_name, element_type, encode
 
 GUARD_BYTES = 256
 
@@ -58,30 +59,46 @@ class Operand:
         words = (2 * GUARD_BYTES + self.data_bytes + 15) // 16 * 8
         poison = np.full(words, _OUTPUT_POISON if written else _INPUT_POISON, np.uint16)
         self.before = poison.view(np.uint8)
-        if values is not None:
+        if values is not None and dtype == INT4:
             self.before = self.holding(self.before, encode(values, dtype))
+        elif values is not None:
+            self._view(self.before)[...] = encode(values, dtype)
+        self._acl_dtype = foothill.DType.of(dtype)
 
     def __str__(self):
         return f"{dtype_name(self.dtype)}{list(self.shape)}/{list(self.strides)}+{self.offset}"
 
     def tensor(self, buffer_address):
-        dtype = foothill.DType.of(self.dtype)
-        address = buffer_address + GUARD_BYTES
+        address, dtype = buffer_address + GUARD_BYTES, self._acl_dtype
         return foothill.Tensor(address, dtype, self.shape, self.strides, self.offset, self.format)
 
     def elements(self, buffer):
         return self._view(self._unpacked(buffer))
 
-    def values(self, buffer):
+    def native(self):
+        """A copy for PyTorch, with the same dtype and strides."""
+        if self.dtype == INT4:
+            return self.values(self.before).to(I8)
+        memory = torch.from_numpy(self.before[GUARD_BYTES:]).clone().view(self.dtype)
+        return memory.as_strided(self.shape, self.strides, self.offset)
+
+    def values(self, buffer, count=None):
+        """With `count`, only so many leading elements, in row-major order."""
         elements = self.elements(buffer)
+        if count is not None:
+            elements = elements.flatten()[:count]
         if self.dtype == BOOL:
             assert (elements.flatten().view(np.uint8) <= 1).all(), "a BOOL is neither 0 nor 1"
         return decode(elements, self.dtype)
 
-    def stray_write(self, buffer):
+    def stray_write(self, buffer, count=None):
         """The first changed byte that is not the operator's, counted from the data pointer."""
         if self.written:
-            buffer = self.holding(buffer, self.elements(self.before))
+            restored = self.elements(self.before)
+            if count is not None:
+                leading, rest = restored.flatten()[:count], self.elements(buffer).flatten()[count:]
+                restored = np.concatenate((leading, rest)).reshape(self.shape)
+            buffer = self.holding(buffer, restored)
         if np.array_equal(buffer, self.before):
             return None
         return int(np.flatnonzero(buffer != self.before)[0]) - GUARD_BYTES

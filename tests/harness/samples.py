@@ -1,8 +1,11 @@
 """The words in which a record describes calls. Nothing here holds memory or runs anything."""
 
+import copy
 from dataclasses import dataclass, field, replace
 
 import torch
+
+from .functions import each, members
 
 NULLPTR, INVALID, FAULT = 161001, 161002, 507035
 SPECIAL = "special values"
@@ -19,6 +22,27 @@ class T:
         self.shape = tuple(shape)
         self.dtype, self.values = dtype, values
         self.order, self.strides, self.offset, self.format = order, strides, offset, format
+
+    def reshaped(self, shape):
+        """Another tensor, with values of the same kind."""
+        other = copy.copy(self)
+        other.shape = tuple(shape)
+        return other
+
+
+class Data(T):
+    """A tensor with given values."""
+
+    def reshaped(self, shape):
+        """Random values that span the same range, which is the best guess at their domain."""
+        values = self.values(self.shape)
+        parts = (torch.view_as_real(values) if values.is_complex() else values).double()
+        finite = parts[parts.isfinite()]
+        if finite.numel() == 0:
+            return T(tuple(shape), dtype=self.dtype)
+        is_integer = not (values.is_floating_point() or values.is_complex())
+        span = finite.min().item(), finite.max().item() + is_integer
+        return T(tuple(shape), dtype=self.dtype, values=span)
 
 
 class Out(T):
@@ -39,9 +63,9 @@ class Same:
 
 def data(values, dtype=None, **layout):
     if not isinstance(values, torch.Tensor):
-        is_float = torch.tensor(values).is_floating_point()
-        values = torch.tensor(values, dtype=torch.float64 if is_float else None)
-    return T(values.shape, dtype=dtype, values=lambda shape: values, **layout)
+        wide = {torch.float32: torch.float64, torch.complex64: torch.complex128}
+        values = torch.tensor(values, dtype=wide.get(torch.tensor(values).dtype))
+    return Data(values.shape, dtype=dtype, values=lambda shape: values, **layout)
 
 
 def scalar(value, dtype):
@@ -85,8 +109,18 @@ class Sample:
 
     def tensors(self):
         arguments = (*self.args, *self.kwargs.values())
-        members = (m for a in arguments for m in (a if isinstance(a, list | tuple) else [a]))
-        return [member for member in members if isinstance(member, T)]
+        return [member for a in arguments for member in members(a) if isinstance(member, T)]
+
+    def reshaped(self, change):
+        """With a function applied to the shape of each tensor."""
+
+        def changed(argument):
+            has_shape = isinstance(argument, T) and argument.shape is not None
+            return argument.reshaped(change(argument.shape)) if has_shape else argument
+
+        args = tuple(each(changed, argument) for argument in self.args)
+        kwargs = {name: each(changed, argument) for name, argument in self.kwargs.items()}
+        return replace(self, args=args, kwargs=kwargs)
 
 
 def call(*args, **kwargs):

@@ -4,7 +4,7 @@ import math
 
 import torch
 
-from .dtypes import BOOL, F64, I64, INT4
+from .dtypes import BOOL, F32, F64, I64, INT4
 from .samples import SPECIAL
 
 
@@ -17,8 +17,9 @@ def random_values(shape, dtype, values):
     if values == SPECIAL:
         return _with_special_values(random_values(shape, dtype, None), dtype)
     if dtype.is_floating_point:
-        noise = torch.empty(shape, dtype=F64)
-        return noise.uniform_(*values) if values else noise.normal_()
+        if values:
+            return torch.empty(shape, dtype=F64).uniform_(*values)
+        return torch.randn(shape, dtype=F64 if dtype == F64 else F32)  # FP32's are vectorised.
     least, greatest = _integer_limits(dtype)
     low, high = values or (-100, 100)
     low = max(math.ceil(low), least)

@@ -3,9 +3,10 @@
 import pytest
 import torch
 
-from harness import checks, records
+from harness import checks, memory, records
 
 torch.set_num_threads(1)  # The references are small, and idle OpenMP threads spin.
+memory.keep_freed_memory()
 
 
 class RecordFile(pytest.Module):

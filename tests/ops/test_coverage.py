@@ -1,12 +1,6 @@
-import runpy
-from pathlib import Path
-
 import foothill
-from harness import records
+from harness.records import all_records
 
 
 def test_every_operator_has_a_record():
-    records.declared.clear()
-    for path in sorted(Path(__file__).parent.glob("*/[!_]*.py")):
-        runpy.run_path(str(path))
-    assert {record.tested for record in records.declared} == set(dir(foothill.ops))
+    assert {record.tested for record in all_records()} == set(dir(foothill.ops))

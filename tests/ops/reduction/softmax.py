@@ -1,10 +1,11 @@
 import math
 
-from harness import F16, F32, F64, Out, T, call, data, record
+from harness import F16, F32, F64, Out, T, call, data, opinfo, record
 
 INF, NAN = math.inf, math.nan
 
 SAMPLES = [
+    opinfo("softmax"),
     lambda m, n, dim=(-1, 0): call(T(m, n), dim),
     lambda n, dim=(0, 1, 2): call(T(3, 70, n), dim),
     lambda n: call(T(4, n, values=(-80, 80)), 1),
@@ -42,14 +43,25 @@ record(
     "Softmax",
     alias="self",
     reference=softmax,
+    peer=lambda self, dim: self.softmax(dim),
     ulps=lambda self, dim: 6 + distance_from_maximum(self, dim) / 2,
     samples=SAMPLES,
 )
 
+
+def log_softmax(self, dim):
+    """Tensor.log_softmax loses as much on a long row."""
+    if self.numel() == 0:
+        return self
+    shifted = self - self.amax(dim, keepdim=True)
+    return shifted - shifted.exp().sum(dim, keepdim=True).log()
+
+
 record(
     "LogSoftmax",
     alias="self",
-    reference=lambda self, dim: self.log_softmax(dim),
+    reference=log_softmax,
+    peer=lambda self, dim: self.log_softmax(dim),
     scale=1,
     samples=SAMPLES,
 )
