@@ -1,7 +1,7 @@
 import torch
 from torch.nn import functional
 
-from harness import ABS, F16, F32, I64, SPECIAL, Out, T, call, data, record
+from harness import ABS, F16, F32, I64, SPECIAL, Out, T, call, data, opinfo, record
 
 EITHER = (False, True)
 
@@ -13,11 +13,18 @@ def unfold(self, kernel, dilation, padding, stride):
     return torch.cat([self.new_zeros(1), self.flatten()])[chosen]
 
 
+def unfold_call(x, kernel, dilation=1, padding=0, stride=1):
+    return call(
+        x, *([v, v] if isinstance(v, int) else v for v in (kernel, dilation, padding, stride))
+    )
+
+
 record(
     "Im2col",
     reference=unfold,
     nonzero="n",
     samples=[
+        opinfo("nn.functional.unfold", unfold_call),
         lambda m, n: call(T(m, 3, 5, n + 2), [2, 3], [1, 1], [0, 0], [1, 1]),
         lambda n: call(T(2, 7, n + 3), [3, 2], [2, 3], [1, 2], [2, 3]),
         call(T(1, 1, 2, 2), [3, 3], [1, 1], [0, 0], [1, 1], out=Out(1, 9, 1)).rejected("window"),

@@ -18,6 +18,7 @@ from harness import (
     T,
     call,
     data,
+    opinfo,
     record,
 )
 from ops.elementwise._samples import FLOATING, INTEGRAL, binary_samples, unary_samples
@@ -41,6 +42,7 @@ for name, function in {"Add": torch.add, "Sub": torch.sub}.items():
         alias="self other",
         samples=[
             *binary_samples(1),
+            opinfo(name.lower(), lambda x, y, alpha=1: call(x, y, alpha)),
             lambda n, alpha=(-3, 0, 2): call(T(n), T(n), alpha).on(*INTS),
             lambda n, alpha=(-0.3, 0, 2): call(T(n), T(n), alpha).on(*FLOATING),
             lambda n: call(T(n, values=SPECIAL), T(n, values=SPECIAL), 1),
@@ -132,6 +134,7 @@ record(
     reference=lambda self, tensor1, tensor2, value: self.addcdiv(tensor1, tensor2, value=value),
     scale=ABS,
     samples=[
+        opinfo("addcdiv", lambda x, y, z, value=1: call(x, y, z, value)),
         lambda m, n: call(T(m, n), T(m, n), T(m, n), 0.3),
         lambda m, n: call(T(m, n), T(m, 1), T(n, dtype=F16), -2),
         call(T(3), T(3), T(2), 1).rejected("broadcast"),

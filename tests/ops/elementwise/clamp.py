@@ -1,6 +1,6 @@
 import math
 
-from harness import F32, I8, I32, SPECIAL, Out, T, call, data, record
+from harness import F32, I8, I32, SPECIAL, Out, T, call, data, opinfo, record
 from ops.elementwise._samples import FLOATING, NUMBERS, binary_samples, unary_samples
 
 COMMON = {"alias": "self", "dtypes": NUMBERS, "ulps": 0}
@@ -26,6 +26,7 @@ record(
     "ClampTensor",
     reference=lambda self, min, max: self.clamp(min, max),
     samples=[
+        opinfo("clamp"),
         lambda m, n: call(T(m, n), T(n), T(m, 1)),
         lambda n: call(T(n, values=SPECIAL), T(n, values=SPECIAL), T(n, values=SPECIAL)),
         lambda n: call(T(n), None, T(n)),

@@ -1,6 +1,6 @@
 import torch
 
-from harness import SPECIAL, T, call, record
+from harness import SPECIAL, T, call, opinfo, record
 
 for name, function in {"Tril": torch.tril, "Triu": torch.triu}.items():
     record(
@@ -11,6 +11,7 @@ for name, function in {"Tril": torch.tril, "Triu": torch.triu}.items():
         values=SPECIAL,
         ulps=0,
         samples=[
+            opinfo(name.lower()),
             lambda m, n, diagonal=(0, 1, -3): call(T(m, n), diagonal),
             lambda b, m, n: call(T(b, m, n), 2),
             lambda diagonal=(2**63 - 1, -(2**63), 2**32): call(T(3, 4), diagonal),

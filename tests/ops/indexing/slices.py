@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from harness import F16, F32, I32, I64, Out, T, call, data, record
+from harness import F16, F32, I32, I64, Out, T, call, data, opinfo, record
 from ops.indexing._samples import places
 
 
@@ -71,6 +71,7 @@ record(
     reference=index_copy,
     ulps=0,
     samples=[
+        opinfo("index_copy"),
         lambda i, n, kind=(I32, I64): call(T(11, n), 0, places(i, within=11, dtype=kind), T(i, n)),
         lambda m, i: call(T(m, 9), -1, places(i, within=9), T(m, i)).on(F16, F32),
         lambda i: call(T(500, 1), 0, places(i, within=500), T(i, 1)).on(F16),

@@ -21,6 +21,7 @@ from harness import (
     T,
     call,
     data,
+    opinfo,
     record,
     scalar,
 )
@@ -56,6 +57,10 @@ def rounding(round_operand):
 
 def product(b, m, k, n, left=None, right=None, **options):
     return call(T(m, n), T(b, m, k, order=left), T(b, k, n, order=right), 0.5, -1.5, **options)
+
+
+def from_opinfo(self, left, right, beta=1, alpha=1):
+    return call(self, left, right, beta, alpha)
 
 
 def on_chip(soc, cube_math_type, dtype=F32):
@@ -162,6 +167,7 @@ record(
     scale=ABS,
     big=call(T(5, 70, 130), T(5, 70, 600), T(5, 600, 130), 0.5, 2),
     samples=[
+        opinfo("baddbmm", from_opinfo),
         lambda b, m, k, n: call(T(b, m, n), T(b, m, k), T(b, k, n), 0.5, 2),
         # A shared factor turns the batch into more rows, or more columns.
         lambda b, m, k, n: call(T(n), T(b, m, k), T(1, k, n), 1, 1),
@@ -190,6 +196,7 @@ record(
     scale=ABS,
     big=call(T(40, 50), T(40, 9000), T(9000, 50), 0.5, 2),
     samples=[
+        opinfo("addmm", from_opinfo),
         lambda m, k, n, beta=(0, 1, -0.5): call(T(m, n), T(m, k), T(k, n), beta, 2),
         lambda m, k, n: call(T(n), T(m, k), T(k, n, order=(1, 0)), 1, 1),
         call(T(3, 5), T(3, 4), T(6, 5), 1, 1, out=Out(3, 5)).rejected("as many columns"),

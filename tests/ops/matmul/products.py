@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from foothill.capi import api
-from harness import ABS, BF16, F16, F32, INVALID, Out, T, call, data, record
+from harness import ABS, BF16, F16, F32, INVALID, Out, T, call, data, opinfo, record
 
 NZ = 29  # ACL_FORMAT_FRACTAL_NZ
 
@@ -55,6 +55,7 @@ record(
     reference=lambda self, mat2: torch.matmul(self, mat2),
     scale=ABS,
     samples=[
+        opinfo("matmul"),
         lambda b, m, k, n: call(T(b, m, k), T(k, n)),
         lambda a, b, m, k, n: call(T(a, 1, m, k), T(b, k, n)),
         lambda k: call(T(k), T(k)),

@@ -1,6 +1,6 @@
 import torch
 
-from harness import C128, F16, F32, F64, I32, I64, U8, Out, T, call, data, record
+from harness import C128, F16, F32, F64, I32, I64, U8, Out, T, call, data, listed, opinfo, record
 
 WIDTHS = (U8, F16, F32, F64, C128)
 DENSE = {"order": (0, 1)}
@@ -11,6 +11,7 @@ record(
     reference=lambda self, dims: self.permute(dims),
     ulps=0,
     samples=[
+        opinfo("permute"),
         lambda m, n: call(T(m, n), [1, 0]),
         lambda m, n: call(T(m + 16, n + 16, **DENSE), [1, 0], out=Out(**DENSE)).on(*WIDTHS),
         call(T(301, 270, **DENSE), [-1, 0], out=Out(**DENSE)).on(*WIDTHS),
@@ -48,6 +49,7 @@ record(
     reference=lambda tensors, dim: torch.cat(tensors, dim),
     ulps=0,
     samples=[
+        opinfo("cat", lambda tensors, dim=0: call(tensors, dim)),
         lambda m, n, k: call([T(m, n), T(m, k), T(m, 1)], -1),
         lambda m, n: call([T(m, 3, n), T(2, 3, n)], 0).on(F16),
         call([T(0), T(2, 3), T(0), T(2, 4)], 1).on(F32),
@@ -68,6 +70,7 @@ record(
     ulps=0,
     dtypes=WIDTHS,
     samples=[
+        opinfo("repeat"),
         lambda m, n, repeats=([1, 1], [2, 3], [3, 1, 2], [0, 2]): call(T(m, n), repeats),
         lambda m, n: call(T(m, 1, **DENSE), [1, n], out=Out(**DENSE)),
         call(T(2, 3, 2, 2, 3, 2), [2, 2, 3, 2, 2, 2]).on(F16),
@@ -106,6 +109,7 @@ record(
     ulps=0,
     dtypes=WIDTHS,
     samples=[
+        opinfo("roll", lambda x, shifts, dims=None: call(x, listed(shifts), listed(dims))),
         lambda m, n, shift=(0, 1, -40): call(T(m, n), [shift, 5], [-1, 0]),
         lambda m, n: call(T(m, n), [7], []).on(F32),
         call(T(4, 5), [2, 4], [1, -1]).on(F32),

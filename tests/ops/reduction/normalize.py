@@ -1,6 +1,6 @@
 import torch
 
-from harness import BF16, F16, F32, F64, Out, Same, T, call, data, record
+from harness import BF16, F16, F32, F64, Out, Same, T, call, data, opinfo, record
 
 EPS = 1e-5
 
@@ -75,6 +75,7 @@ record(
     scale=TERMS,
     nonzero="n",
     samples=[
+        opinfo("native_layer_norm"),
         lambda m, n: call(T(m, n), [n], T(n), T(n), EPS),
         lambda n: call(T(2, 3, 5, n), [5, n], T(5, n), None, EPS),
         lambda n: call(T(3, n), [n], None, None, EPS, mean=None, rstd=None),

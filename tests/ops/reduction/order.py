@@ -14,6 +14,7 @@ from harness import (
     T,
     call,
     data,
+    opinfo,
     record,
 )
 
@@ -24,6 +25,7 @@ record(
     reference=lambda self, dim: self.cumsum(dim),
     scale=ABS,
     samples=[
+        opinfo("cumsum", lambda x, dim, dtype: call(x, dim, dtype)),
         lambda m, n, dtype, dim=(0, -1): call(T(m, n), dim, dtype),
         lambda n, dtype: call(T(3, 5, n), 1, dtype),
         lambda dtype: call(T(), 0, dtype),
@@ -43,6 +45,9 @@ record(
     ),
     out_dtype=I64,
     samples=[
+        opinfo(
+            "argsort", lambda x, dim=-1, descending=False, stable=True: call(x, dim, descending)
+        ),
         lambda m, n, dim=(0, -1), descending=(False, True): call(T(m, n), dim, descending),
         lambda n=(30, 300), descending=(False, True): call(
             T(3, n, values=SPECIAL), 1, descending

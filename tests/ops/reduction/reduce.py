@@ -17,6 +17,8 @@ from harness import (
     T,
     call,
     data,
+    listed,
+    opinfo,
     record,
 )
 
@@ -26,6 +28,10 @@ AXES = ([0], [1], [-1], [0, 2], [2, 1], [])
 
 def total(self, dims, keepDim):
     return self.sum(dims or None, keepdim=keepDim) if self.dim() else self
+
+
+def from_opinfo(x, dtype, dim=None, keepdim=False):
+    return call(x, listed(dim), keepdim, dtype)
 
 
 FOLDS = [
@@ -39,6 +45,7 @@ record(
     reference=total,
     scale=ABS,
     samples=[
+        opinfo("sum", from_opinfo),
         *FOLDS,
         call(T(2, 150_001), [1], False, F32).on(F32),
         call(T(700, 1100, order=(0, 1)), [0], False, F32).on(F32),
@@ -69,6 +76,7 @@ record(
     reference=lambda self, dims, keepDim: self.double().mean(dims or None, keepdim=keepDim),
     scale=ABS,
     samples=[
+        opinfo("mean", from_opinfo),
         *FOLDS,
         call(T(4, 33), [1], False, F32, out=Out(dtype=F32)).on(I8, BOOL),
         call(data([60000.0] * 49), [0], False, F16).on(F16).gives(60000.0),
@@ -83,6 +91,10 @@ record(
     ulps=8,
     nonzero="n",
     samples=[
+        opinfo(
+            "linalg.vector_norm",
+            lambda x, ord=2, dim=None, keepdim=False: call(x, ord, listed(dim), keepdim),
+        ),
         lambda m, n, p=(2.0, 1, 0, 3, 0.5, -1, INF, -INF): call(T(m, n), p, [1], True),
         lambda n, dims=AXES, p=(2, INF): call(T(3, 21, n), p, dims, False),
         lambda p=(2, 1, -INF): call(T(90_000), p, [], False).on(F32),

@@ -2,7 +2,21 @@ from functools import partial
 
 import torch
 
-from harness import BF16, F16, F32, NULLPTR, SPECIAL, Out, Same, T, call, data, record
+from harness import (
+    BF16,
+    F16,
+    F32,
+    NULLPTR,
+    SPECIAL,
+    Out,
+    Same,
+    T,
+    call,
+    data,
+    gradient,
+    record,
+    stored,
+)
 
 
 def forward(inputGates, hiddenGates, cx, inputBiasOptional, hiddenBiasOptional, order="igfo"):
@@ -75,52 +89,47 @@ record(
 )
 
 
-def backward(gradHyOptional, gradCyOptional, cx, cy, storage, hasBias, order="igfo"):
-    """By autograd, from the gates before their activations and the cell state."""
-    parts = zip(order, storage.tensor_split(4, 1), strict=True)
-    raw = torch.cat([part.atanh() if name == "g" else part.logit() for name, part in parts], 1)
-    raw, cx = raw.requires_grad_(), cx.clone().requires_grad_()
-    _, state, activated = forward(raw, 0, cx, None, None, order)
-    state = state + (cy - state).detach()
-    hy = activated.tensor_split(4, 1)[3] * state.tanh()
-    weights = [0 if grad is None else grad for grad in (gradHyOptional, gradCyOptional)]
-    loss = (hy * weights[0] + state * weights[1]).sum()
-    grad_gates, grad_cx = torch.autograd.grad(loss, (raw, cx))
-    return grad_gates, grad_cx, grad_gates.sum(0) if hasBias else None
+def saving_forward(gates, cx, dtypes, bias=None, order="igfo"):
+    """The backward operator sees the active gates and the new state only as they were stored."""
+    parts = zip(order, (gates if bias is None else gates + bias).tensor_split(4, 1), strict=True)
+    gate = {n: stored(part.tanh() if n == "g" else part.sigmoid(), dtypes.cx) for n, part in parts}
+    cy = stored(gate["f"] * cx + gate["i"] * gate["g"], dtypes.cx)
+    return gate["o"] * cy.tanh(), cy, torch.cat([gate[name] for name in order], 1)
 
 
-def gradients(b, h, has_bias=True, hy=True, cy=True, **outputs):
-    grads = [T(b, h) if given else None for given in (hy, cy)]
-    return call(*grads, T(b, h), T(b, h), T(b, 4 * h, values=(0.01, 0.99)), has_bias, **outputs)
+def backward(order):
+    return gradient(
+        partial(saving_forward, order=order),
+        of="gates cx bias",
+        grads="gradHyOptional gradCyOptional",
+        saved="_ cy storage",
+    )
 
 
-def backward_scales(gradHyOptional, gradCyOptional, cx, cy, storage, dtypes, order="igfo"):
+def gradients(b, h, has_bias=True, **others):
+    bias = T(4 * h) if has_bias else None
+    return call(gates=T(b, 4 * h), cx=T(b, h), bias=bias, hasBias=has_bias, **others)
+
+
+def backward_scales(cx, results, dtypes):
     """As in PyTorch, the bias sums the gates' gradients after each is rounded to its dtype."""
-    terms = backward(gradHyOptional, gradCyOptional, cx, cy, storage, False, order)[0]
     rounding = torch.finfo(dtypes.cx).eps / torch.finfo(F32).eps / 8
-    return 2, 2, 2 * len(cx) + rounding * terms.abs().sum(0)
+    return 2, 2, 2 * len(cx) + rounding * results[0].abs().sum(0)
 
 
 record(
     "ThnnFusedLstmCellBackward",
-    reference=backward,
+    reference=backward("igfo"),
     scale=backward_scales,
     samples=[
         lambda b, h, has_bias=(True, False): gradients(b, h, has_bias),
-        lambda b, h: gradients(b, h, hy=False),
-        lambda b, h: gradients(b, h, cy=False),
-        lambda b, h: (
-            gradients(b, h)
-            .under(lstm_gates="ifgo")
-            .judged(
-                reference=partial(backward, order="ifgo"),
-                scale=partial(backward_scales, order="ifgo"),
-            )
-        ),
-        gradients(2, 3, hy=False, cy=False),
+        lambda b, h: gradients(b, h, gradHyOptional=None),
+        lambda b, h: gradients(b, h, gradCyOptional=None),
+        lambda b, h: gradients(b, h).under(lstm_gates="ifgo").judged(reference=backward("ifgo")),
+        gradients(2, 3, gradHyOptional=None, gradCyOptional=None),
         gradients(2, 3, gradBiasOut=None).rejected("gradBiasOut", NULLPTR),
         gradients(2, 3, gradBiasOut=Out(3)).rejected("gradBiasOut"),
         gradients(2, 3, gradGatesOut=Out(2, 3)).rejected("gradGatesOut"),
-        call(T(2, 3), None, T(2, 3), T(2, 4), T(2, 12), False).rejected("cy"),
+        gradients(2, 3, False, cy=T(2, 4), gradGatesOut=Out(2, 12)).rejected("cy"),
     ],
 )
