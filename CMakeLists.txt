@@ -15,7 +15,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # The build folder is laid out like an installed toolkit.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib64")
-file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include" SYMBOLIC)
+include(cmake/Schemas.cmake)
 
 if(FOOTHILL_SANITIZE)
   add_compile_options(-O1 -fsanitize=${FOOTHILL_SANITIZE} -fno-sanitize-recover=all)
@@ -26,14 +26,13 @@ find_package(Threads REQUIRED)
 
 # How every file of the library is compiled, and what it links to.
 add_library(foothill_options INTERFACE)
-target_include_directories(foothill_options INTERFACE include src)
 target_compile_definitions(foothill_options INTERFACE _GNU_SOURCE)
 target_compile_options(foothill_options INTERFACE
   -Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers
   $<$<BOOL:${FOOTHILL_WERROR}>:-Werror>
   -ffp-contract=off  # an FMA is only ever written out, so that results repeat
   -fno-math-errno -fno-semantic-interposition -fno-plt)
-target_link_libraries(foothill_options INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
+target_link_libraries(foothill_options INTERFACE foothill_headers Threads::Threads m ${CMAKE_DL_LIBS})
 
 # Vector sin, cos, pow and the like. Without SLEEF they come from libm, a lane at a time.
 find_library(FOOTHILL_SLEEF sleef)
@@ -44,7 +43,7 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/(cli|device/cuda|device/cpu/.*/kernels)/")
-add_library(core OBJECT ${sources})
+add_library(core OBJECT ${sources} ${FOOTHILL_GENERATED_SOURCES})
 target_link_libraries(core PRIVATE foothill_options)
 set_property(SOURCE src/device/cpu/info.c PROPERTY COMPILE_DEFINITIONS FH_VERSION="${PROJECT_VERSION}")
 
@@ -58,7 +57,7 @@ include(cmake/Checker.cmake)
 # The one real library. It is never unloaded, because its threads may still be running.
 add_library(foothill SHARED)
 target_link_libraries(foothill PRIVATE foothill_objects)
-target_include_directories(foothill INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(foothill INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 target_link_options(foothill PRIVATE
   "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map" LINKER:-Bsymbolic,-z,nodelete)
 add_library(Foothill::foothill ALIAS foothill)

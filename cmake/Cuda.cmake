@@ -29,7 +29,7 @@ list(TRANSFORM warnings PREPEND -Xcompiler= OUTPUT_VARIABLE host_warnings)
 list(FILTER host_warnings EXCLUDE REGEX Werror)
 add_library(cuda_options INTERFACE)
 target_sources(cuda_options INTERFACE src/base/dtype.c src/tensor/nest.c src/tensor/view.c)
-target_include_directories(cuda_options INTERFACE include src)
+target_link_libraries(cuda_options INTERFACE foothill_headers)
 target_include_directories(cuda_options SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(cuda_options INTERFACE _GNU_SOURCE)
 target_compile_options(cuda_options INTERFACE

@@ -1,7 +1,8 @@
 # The toolkit, laid out as Ascend's is. It holds no absolute path, so it can be moved or packed.
 include(CMakePackageConfigHelpers)
 
-install(DIRECTORY include/ DESTINATION include)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/include" "${PROJECT_BINARY_DIR}/share" DESTINATION .)
+install(FILES third_party/Random123/LICENSE DESTINATION share/licenses/Random123)
 install(TARGETS foothill ${FOOTHILL_FORWARDERS} EXPORT Foothill
   LIBRARY DESTINATION lib64 INCLUDES DESTINATION include)
 install(TARGETS command RUNTIME DESTINATION bin)
@@ -27,7 +28,6 @@ install(FILES "${PROJECT_BINARY_DIR}/foothill.pc" DESTINATION lib64/pkgconfig)
 
 # A wheel also gets type stubs for the operators.
 if(SKBUILD)
-  find_package(Python REQUIRED COMPONENTS Interpreter)
   add_custom_target(python_stubs ALL
     COMMAND "${CMAKE_COMMAND}" -E env "FOOTHILL_TOOLKIT=${PROJECT_BINARY_DIR}"
             "${Python_EXECUTABLE}" -B -m foothill._stubs "${PROJECT_BINARY_DIR}/ops.pyi"

@@ -13,6 +13,8 @@ foreach(source IN LISTS test_sources)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
+target_link_options(test_plans PRIVATE LINKER:--wrap=malloc)
+
 if(TARGET foothill_cuda)
   add_subdirectory(cuda/simulation)
 endif()

@@ -45,8 +45,17 @@ typedef struct foothillOperatorInfo {
   int32_t parameterCount;
 } foothillOperatorInfo;
 
+typedef struct foothillOperatorDetails {
+  const char *header;
+  const char *prototype; /* of phase 1 */
+  const char *summary;
+  const char *formOf;    /* the operator of which it is a variant, or its own name */
+  const char *cudaRoute; /* "kernels", or "staged" if some of its work runs on the CPU */
+} foothillOperatorDetails;
+
 size_t foothillGetOperatorCount(void);
 aclError foothillGetOperatorInfo(size_t index, foothillOperatorInfo *info);
+aclError foothillGetOperatorDetails(size_t index, foothillOperatorDetails *info);
 aclError foothillGetParameterInfo(size_t index, size_t parameter, foothillParameterInfo *info);
 
 /* Null past the last family, and for a value that is no data type. */

@@ -25,7 +25,9 @@ class Arguments(ExitStack):
         if c_type == "aclTensor*":
             return self._owned(self._tensor(value, written), api().aclDestroyTensor)
         if c_type == "aclTensorList*":
-            return self._tensor_list(value, written)
+            return self._list("Tensor", value, lambda member: self._tensor(member, written))
+        if c_type == "aclScalarList*":
+            return self._list("Scalar", value, _scalar)
         if c_type == "aclScalar*":
             return self._owned(_scalar(value), api().aclDestroyScalar)
         if c_type in _ARRAYS:
@@ -54,18 +56,15 @@ class Arguments(ExitStack):
         view = (shape, rank, tensor.dtype, strides, tensor.offset, tensor.format)
         return _created(api().aclCreateTensor(*view, shape, rank, tensor.address))
 
-    def _tensor_list(self, values: Any, written: bool) -> int:
+    def _list(self, kind: str, values: Any, create: Callable[[Any], int]) -> int:
         if not isinstance(values, list | tuple):
-            raise TypeError(f"expected a list of tensors, got {type(values).__name__}")
+            raise TypeError(f"expected a list of {kind.lower()}s, got {type(values).__name__}")
         with Arguments() as loose:
-            members = [
-                v if v is None else loose._owned(self._tensor(v, written), api().aclDestroyTensor)
-                for v in values
-            ]
-            handle = api().aclCreateTensorList(
-                (ctypes.c_void_p * len(members))(*members), len(members)
-            )
-            owned = self._owned(handle, api().aclDestroyTensorList)
+            destroy = getattr(api(), f"aclDestroy{kind}")
+            members = [v if v is None else loose._owned(create(v), destroy) for v in values]
+            array = (ctypes.c_void_p * len(members))(*members)
+            handle = getattr(api(), f"aclCreate{kind}List")(array, len(members))
+            owned = self._owned(handle, getattr(api(), f"aclDestroy{kind}List"))
             loose.pop_all()  # The list now owns its members.
         return owned
 

@@ -1,10 +1,11 @@
-"""What the library says that each operator accepts."""
+"""What each operator accepts."""
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from ._dtypes import DType
-from .capi import api, check
+from .capi import api
 
 
 @dataclass(frozen=True)
@@ -19,18 +20,11 @@ class TensorRule:
 @cache
 def catalog() -> dict[str, tuple[TensorRule, ...]]:
     """Each operator, less its prefix, with a rule for each tensor or list in its prototype."""
-    operators = {}
-    for index in range(api().foothillGetOperatorCount()):
-        info = api().foothillOperatorInfo()
-        check(api().foothillGetOperatorInfo(index, info))
-        rules = tuple(_rule(index, parameter) for parameter in range(info.parameterCount))
-        operators[info.name.decode().removeprefix("aclnn")] = rules
-    return operators
+    operators = api().declarations.operators
+    return {name: tuple(map(_rule, entry["tensors"])) for name, entry in operators.items()}
 
 
-def _rule(operator: int, parameter: int) -> TensorRule:
-    info = api().foothillParameterInfo()
-    check(api().foothillGetParameterInfo(operator, parameter, info))
-    dtypes = tuple(dtype for dtype in DType if info.dtypes >> dtype & 1)
-    ranks = range(info.minRank, info.maxRank + 1)
-    return TensorRule(info.isInput, info.isOutput, info.isOptional, dtypes, ranks)
+def _rule(tensor: dict[str, Any]) -> TensorRule:
+    lowest, highest = tensor["ranks"]
+    dtypes, ranks = tuple(map(DType, tensor["dtypes"])), range(lowest, highest + 1)
+    return TensorRule(tensor["read"], tensor["written"], tensor["optional"], dtypes, ranks)

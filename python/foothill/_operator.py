@@ -31,6 +31,9 @@ class Operator:
         rules = iter(catalog()[name])
         declared = api().declarations.functions[f"aclnn{name}GetWorkspaceSize"].parameters[:-2]
         self.name = self.__name__ = name
+        self.__doc__ = "{summary}\n\n#include <{header}>\n{prototype};".format(
+            **api().declarations.operators[name]
+        )
         self.parameters = tuple(
             Parameter(p.name, p.type, next(rules) if p.type.startswith("aclTensor") else None)
             for p in declared

@@ -13,6 +13,7 @@ _SETTINGS = (
     "async",
     "check",
     "cuda_fp8_cores",
+    "lower",
     "device",
     "device_count",
     "device_memory",

@@ -1,4 +1,4 @@
-"""Writes ops.pyi from the toolkit's headers: `python -m foothill._stubs FILE`."""
+"""Writes ops.pyi from the toolkit's catalogue: `python -m foothill._stubs FILE`."""
 
 import sys
 from pathlib import Path
@@ -7,7 +7,7 @@ from ._catalog import catalog
 from ._operator import Operator, Parameter, find_operator
 
 _PREAMBLE = """\
-# Generated from the toolkit's headers.
+# Generated from the toolkit's catalogue.
 from collections.abc import Sequence
 from typing import SupportsComplex, SupportsFloat, TypeAlias
 
@@ -21,6 +21,7 @@ _ANNOTATIONS = {
     "aclTensor*": "TensorLike",
     "aclTensorList*": "Sequence[TensorLike]",
     "aclScalar*": "_Scalar | None",
+    "aclScalarList*": "Sequence[_Scalar] | None",
     "aclIntArray*": "Sequence[int] | None",
     "aclFloatArray*": "Sequence[float] | None",
     "aclBoolArray*": "Sequence[bool] | None",

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ._headers import Variable, read_headers
+from ._declarations import Declarations, Variable
 from ._toolkit import toolkit_path
 
 _BASIC_TYPES: dict[str, Any] = {
@@ -45,7 +45,7 @@ class Api:
 
     def __init__(self, root: Path) -> None:
         self._library = ctypes.CDLL(str(root / "lib64" / "libfoothill.so"))
-        self.declarations = read_headers(sorted((root / "include").glob("*/**/*.h")))
+        self.declarations = Declarations(root)
 
     def __getattr__(self, name: str) -> Any:
         if name in self.declarations.functions:

@@ -9,6 +9,13 @@
 // With constant arguments, such a function is C's template.
 #define FH_INLINE static inline __attribute__((always_inline))
 
+// For what kernels on a GPU call too.
+#ifdef __CUDACC__
+#define FH_ANY_DEVICE __host__ __device__ FH_INLINE
+#else
+#define FH_ANY_DEVICE FH_INLINE
+#endif
+
 static inline int64_t fh_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t fh_max(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t fh_abs(int64_t a) { return a < 0 ? -a : a; }

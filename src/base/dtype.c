@@ -26,9 +26,9 @@ const fh_dtype_info fh_dtype_table[FH_DTYPE_LIMIT] = {
     [ACL_FLOAT6_E2M3] = {"FLOAT6_E2M3", 6, true, FH_KIND_OTHER},
     [ACL_FLOAT8_E8M0] = {"FLOAT8_E8M0", 8, false, FH_KIND_OTHER},
     [ACL_HIFLOAT8] = {"HIFLOAT8", 8, true, FH_KIND_OTHER},
-    [ACL_COMPLEX32] = {"COMPLEX32", 32, true, FH_KIND_OTHER},
-    [ACL_COMPLEX64] = {"COMPLEX64", 64, true, FH_KIND_OTHER},
-    [ACL_COMPLEX128] = {"COMPLEX128", 128, true, FH_KIND_OTHER},
+    [ACL_COMPLEX32] = {"COMPLEX32", 32, true, FH_KIND_COMPLEX},
+    [ACL_COMPLEX64] = {"COMPLEX64", 64, true, FH_KIND_COMPLEX},
+    [ACL_COMPLEX128] = {"COMPLEX128", 128, true, FH_KIND_COMPLEX},
     [ACL_STRING] = {"STRING", 0, false, FH_KIND_OTHER},
 };
 
@@ -36,10 +36,21 @@ const char *fh_dtype_name(fh_dtype dtype) {
   return fh_dtype_is_valid(dtype) ? fh_dtype_table[dtype].name : "UNDEFINED";
 }
 
+fh_dtype fh_part_type(fh_dtype dtype) {
+  if (!fh_dtype_is_complex(dtype)) return dtype;
+  return dtype == ACL_COMPLEX128 ? ACL_DOUBLE : dtype == ACL_COMPLEX64 ? ACL_FLOAT : ACL_FLOAT16;
+}
+
+static fh_dtype complex_of(fh_dtype part) {
+  if (part == ACL_DT_UNDEFINED) return part;
+  return part == ACL_DOUBLE ? ACL_COMPLEX128 : part == ACL_FLOAT16 ? ACL_COMPLEX32 : ACL_COMPLEX64;
+}
+
 fh_dtype fh_promote(fh_dtype a, fh_dtype b) {
   if (a == b) return a;
   if (!fh_dtype_is_valid(a) || !fh_dtype_is_valid(b)) return ACL_DT_UNDEFINED;
   const fh_dtype_set pair = UINT64_C(1) << a | UINT64_C(1) << b;
+  if (pair & FH_COMPLEXES) return complex_of(fh_promote(fh_part_type(a), fh_part_type(b)));
   const fh_dtype_set wide_unsigned = FH_DT(UINT16) | FH_DT(UINT32) | FH_DT(UINT64);
   const fh_dtype_set promotable = FH_NUMBERS_AND_BOOL | (pair & FH_REALS ? wide_unsigned : 0);
   if (pair & ~promotable) return ACL_DT_UNDEFINED;

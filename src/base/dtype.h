@@ -12,7 +12,13 @@ typedef aclDataType fh_dtype;
 enum { FH_DTYPE_LIMIT = ACL_FLOAT4_E1M2 + 1 };
 
 // In promotion order.
-typedef enum { FH_KIND_OTHER, FH_KIND_BOOL, FH_KIND_INTEGER, FH_KIND_FLOAT } fh_dtype_kind;
+typedef enum {
+  FH_KIND_OTHER,
+  FH_KIND_BOOL,
+  FH_KIND_INTEGER,
+  FH_KIND_FLOAT,
+  FH_KIND_COMPLEX,
+} fh_dtype_kind;
 
 typedef struct {
   const char *name;
@@ -32,6 +38,12 @@ static inline int fh_dtype_bits(fh_dtype dtype) { return fh_dtype_table[dtype].b
 static inline int fh_dtype_size(fh_dtype dtype) { return fh_dtype_table[dtype].bits / 8; }
 static inline fh_dtype_kind fh_kind_of(fh_dtype dtype) { return fh_dtype_table[dtype].kind; }
 static inline bool fh_dtype_is_float(fh_dtype dtype) { return fh_kind_of(dtype) == FH_KIND_FLOAT; }
+static inline bool fh_dtype_is_complex(fh_dtype dtype) {
+  return fh_kind_of(dtype) == FH_KIND_COMPLEX;
+}
+
+// The dtype of a complex number's parts; any other is its own.
+fh_dtype fh_part_type(fh_dtype dtype);
 
 // "FLOAT16" and so on, for any value.
 const char *fh_dtype_name(fh_dtype dtype);
@@ -55,6 +67,7 @@ typedef uint64_t fh_dtype_set;
 #define FH_INTEGERS (FH_DT(INT8) | FH_DT(UINT8) | FH_DT(INT16) | FH_INDICES)
 #define FH_NUMBERS (FH_REALS | FH_INTEGERS)
 #define FH_NUMBERS_AND_BOOL (FH_NUMBERS | FH_DT(BOOL))
+#define FH_COMPLEXES (FH_DT(COMPLEX32) | FH_DT(COMPLEX64) | FH_DT(COMPLEX128))
 
 static inline bool fh_dtype_in(fh_dtype dtype, fh_dtype_set set) {
   return (unsigned)dtype < FH_DTYPE_LIMIT && (set >> dtype & 1);

@@ -23,10 +23,6 @@ fh_number fh_number_from_real(double value) {
   return (fh_number){ACL_DOUBLE, value, integer};
 }
 
-fh_number fh_number_from_integer(int64_t value) {
-  return (fh_number){ACL_INT64, (double)value, value};
-}
-
 typedef union {
   uint64_t bits;
   float f32;
@@ -39,6 +35,13 @@ static double decode_float(fh_dtype dtype, raw_element raw) {
 }
 
 fh_number fh_number_load(fh_dtype dtype, const void *element) {
+  if (fh_dtype_is_complex(dtype)) {
+    const fh_dtype part = fh_part_type(dtype);
+    fh_number number = fh_number_load(part, element);
+    number.imag = fh_number_load(part, (const char *)element + fh_dtype_size(part)).real;
+    number.dtype = dtype;
+    return number;
+  }
   raw_element raw = {0};
   memcpy(&raw, element, fh_dtype_size(dtype));
   fh_number number;
@@ -56,6 +59,12 @@ fh_number fh_number_load(fh_dtype dtype, const void *element) {
 }
 
 void fh_number_store(fh_number number, fh_dtype dtype, void *element) {
+  if (fh_dtype_is_complex(dtype)) {
+    const fh_dtype part = fh_part_type(dtype);
+    fh_number_store(number, part, element);
+    fh_number_store(fh_number_from_real(number.imag), part, (char *)element + fh_dtype_size(part));
+    return;
+  }
   raw_element raw = {.bits = number.integer};
   if (minifloat_of[dtype]) {
     raw.bits = fh_minifloat_encode(minifloat_of[dtype], number.real);
@@ -64,7 +73,13 @@ void fh_number_store(fh_number number, fh_dtype dtype, void *element) {
   } else if (dtype == ACL_DOUBLE) {
     raw.f64 = number.real;
   } else if (dtype == ACL_BOOL) {
-    raw.bits = number.real != 0;
+    raw.bits = number.real != 0 || number.imag != 0;
   }
   memcpy(element, &raw, fh_dtype_size(dtype));
+}
+
+fh_number fh_number_as(fh_number number, fh_dtype dtype) {
+  char element[FH_WIDEST_ELEMENT];
+  fh_number_store(number, dtype, element);
+  return fh_number_load(dtype, element);
 }

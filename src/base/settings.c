@@ -109,6 +109,7 @@ static const setting table[] = {
     {"FOOTHILL_LSTM_GATES", offsetof(fh_settings, lstm_gates), parse_choice, "igfo or ifgo",
      .choices = fh_gate_order_names},
     {"FOOTHILL_ASYNC", offsetof(fh_settings, async), parse_switch, "0 or 1", .choices = off_and_on},
+    {"FOOTHILL_LOWER", offsetof(fh_settings, lower), parse_switch, "0 or 1", .choices = off_and_on},
     {"FOOTHILL_CHECK", offsetof(fh_settings, check), parse_switch, "0 or 1", .choices = off_and_on},
     {"FOOTHILL_CUDA_FP8_CORES", offsetof(fh_settings, cuda_fp8_cores), parse_switch, "0 or 1",
      .choices = off_and_on},

@@ -40,6 +40,7 @@ typedef struct {
   int threads;             // or FH_UNSET
   int lstm_gates;          // FH_GATES_*, or FH_UNSET
   bool async;              // queue all stream work, even when running it at once would be faster
+  bool lower;              // lower every step that has a lowering
   bool check;
   bool cuda_fp8_cores;
   fh_chip chip;

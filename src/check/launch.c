@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "check/handles.h"
+#include "check/overlap.h"
 
 // For the launch being checked; they only grow.
 static struct {

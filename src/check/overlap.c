@@ -1,8 +1,6 @@
-// The rule that a launch's outputs overlap nothing, unless it is the very same view of an input.
-#include <stdlib.h>
+#include "check/overlap.h"
 
-#include "check/use.h"
-#include "prim/gemm.h"
+#include <stdlib.h>
 
 // A long list of interleaved views would otherwise take quadratic time.
 enum { MAX_PAIRS = 1 << 20 };
@@ -24,11 +22,6 @@ static bool is_same_view(const fh_use *a, const fh_use *b) {
   return true;
 }
 
-static bool may_share(const fh_step *step, int input) {
-  return fh_primitives[step->prim].works_in_place &&
-         (step->prim != FH_PRIM_GEMM || input == FH_GEMM_ADDEND);
-}
-
 static bool works_in_place(const fh_plan *plan, const fh_slot *output, const fh_slot *input) {
   for (const fh_step *step = plan->steps; step; step = step->next) {
     bool writes_output = false, needs_input = false;
@@ -36,7 +29,7 @@ static bool works_in_place(const fh_plan *plan, const fh_slot *output, const fh_
       const fh_operand *operand = &step->operands[i];
       const fh_slot *slot = &plan->slots[operand->view.slot];
       writes_output |= (operand->access & FH_WRITE) && slot == output;
-      needs_input |= (operand->access & FH_READ) && slot == input && !may_share(step, i);
+      needs_input |= (operand->access & FH_READ) && slot == input && !fh_may_overwrite(step, i);
     }
     if (writes_output && needs_input) return false;
   }

@@ -43,6 +43,3 @@ void fh_check_operand(fh_job *job, const fh_use *use, size_t operand);
 
 // Compares an access to part of the operand with those that it is not ordered after, and logs it.
 void fh_check_order(const fh_job *job, const fh_use *use, const fh_region *part, unsigned access);
-
-// overlap.c
-void fh_check_overlaps(const fh_job *job, const fh_use **uses, size_t count);  // which it sorts

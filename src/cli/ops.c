@@ -12,6 +12,7 @@
 typedef struct {
   size_t index;
   foothillOperatorInfo info;
+  foothillOperatorDetails details;
 } operator_entry;
 
 // A set of dtypes or of chip families.
@@ -58,20 +59,6 @@ static bool is_confirmed(const operator_entry *op) {
   return strcmp(op->info.prototypeSource, "ggml") != 0;
 }
 
-// Only a plan shows which primitives an operator uses, so tests/cuda checks this against a trace.
-static const char *cuda_route(const operator_entry *op) {
-  static const char *const staged[] = {"aclnnArgsort",
-                                       "aclnnCumsum",
-                                       "aclnnFusedInferAttentionScoreV2",
-                                       "aclnnTriangularSolve",
-                                       "aclnnWeightQuantBatchMatmulV2",
-                                       NULL};
-  for (const char *const *name = staged; *name; name++) {
-    if (strcmp(*name, op->info.name) == 0) return "staged";
-  }
-  return "kernels";
-}
-
 // Neighbouring parameters that take the same dtypes share one list of them.
 static void print_dtypes(const operator_entry *op, const char *between_lists) {
   for (int i = 0; i < op->info.parameterCount; i++) {
@@ -91,7 +78,7 @@ static void print_dtypes(const operator_entry *op, const char *between_lists) {
 static void print_text(const operator_entry *op) {
   printf("%s\n  chips: ", op->info.name);
   print_names(chips(op), "not known");
-  printf("\n  cuda: %s\n  ", cuda_route(op));
+  printf("\n  cuda: %s\n  ", op->details.cudaRoute);
   print_dtypes(op, "\n  ");
   putchar('\n');
 }
@@ -101,7 +88,7 @@ static void print_markdown_row(const operator_entry *op) {
   print_dtypes(op, "<br>");
   fputs(" | ", stdout);
   print_names(chips(op), "not known");
-  printf(" | %s | %s (%s) |\n", cuda_route(op), is_confirmed(op) ? "yes" : "no",
+  printf(" | %s | %s (%s) |\n", op->details.cudaRoute, is_confirmed(op) ? "yes" : "no",
          op->info.prototypeSource);
 }
 
@@ -109,7 +96,10 @@ static void print_json(const operator_entry *op) {
   fh_json_open(NULL, '{');
   fh_json_string("name", op->info.name);
   print_json_names("chips", chips(op));
-  fh_json_string("cuda_route", cuda_route(op));
+  fh_json_string("header", op->details.header);
+  fh_json_string("prototype", op->details.prototype);
+  fh_json_string("form_of", op->details.formOf);
+  fh_json_string("cuda_route", op->details.cudaRoute);
   fh_json_string("prototype_source", op->info.prototypeSource);
   fh_json_bool("prototype_confirmed", is_confirmed(op));
   fh_json_open("tensors", '[');
@@ -144,11 +134,6 @@ static const char markdown_head[] =
     "| Operator | Dtypes | Chips | CUDA | Confirmed |\n"
     "|---|---|---|---|---|\n";
 
-static int compare_names(const void *left, const void *right) {
-  return strcmp(((const operator_entry *)left)->info.name,
-                ((const operator_entry *)right)->info.name);
-}
-
 // Returns how many it printed.
 static size_t print_matches(const char *pattern, void (*print)(const operator_entry *)) {
   const size_t total = foothillGetOperatorCount();
@@ -159,9 +144,9 @@ static size_t print_matches(const char *pattern, void (*print)(const operator_en
   for (size_t index = 0; index < total; index++) {
     matches[count].index = index;
     foothillGetOperatorInfo(index, &matches[count].info);
+    foothillGetOperatorDetails(index, &matches[count].details);
     count += fnmatch(anywhere, matches[count].info.name, FNM_CASEFOLD) == 0;
   }
-  qsort(matches, count, sizeof *matches, compare_names);
   for (size_t i = 0; i < count; i++) print(&matches[i]);
   free(anywhere);
   free(matches);

@@ -26,11 +26,21 @@ typedef struct fh_block {
 #define FH_POLL INT64_C(0)
 #define FH_FOREVER INT64_MAX
 
+typedef enum {
+  FH_DECLINES,  // the step is lowered to simpler ones, if its primitive has a lowering
+  FH_STAGES,    // the same; or else it runs on the CPU, in copies of its operands
+  FH_RUNS,
+  FH_PREPARES,  // it runs, given what `prepare` makes of it
+} fh_support;
+
 typedef struct fh_backend {
   const char *name;
   bool reads_host_memory;  // so pointers that the runtime did not allocate can be operands
-  // Whether a step runs on the CPU, in copies of its operands. Null if none ever does.
-  bool (*stages)(const fh_step *step);
+
+  // These see only a step's signature: no slot, offset or address. What `prepare` makes is kept for
+  // the later steps that have the same one, on any thread and any device of the backend.
+  fh_support (*supports)(const fh_step *step);
+  aclError (*prepare)(const fh_step *step, fh_counted **prepared);
 
   // Called by each aclInit that reads the settings.
   aclError (*open)(int *device_count);

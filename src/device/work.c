@@ -1,10 +1,9 @@
 #include "device/work.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/alloc.h"
+#include "base/recycle.h"
 
 static atomic_size_t pageable_writes;
 static _Thread_local bool in_host_function;
@@ -27,7 +26,7 @@ static void stage_source(fh_work *copy, char *staging) {
 fh_work *fh_work_keep(const fh_work *work) {
   size_t count = work->operand_count;
   size_t staged = copies_pageable(work, FH_SOURCE) ? work->transfer.width * work->transfer.rows : 0;
-  fh_work *kept = fh_malloc(sizeof *kept + 2 * count * sizeof(void *) + staged);
+  fh_work *kept = fh_take_block(sizeof *kept + 2 * count * sizeof(void *) + staged);
   if (!kept) return NULL;
 
   void **addresses = (void **)(kept + 1);
@@ -50,7 +49,7 @@ void fh_work_drop(fh_work *kept) {
   if (copies_pageable(kept, FH_DESTINATION)) pageable_writes--;
   if (kept->kind == FH_WORK_LAUNCH) fh_plan_release(kept->launch.plan);
   fh_release(kept->owner);
-  free(kept);
+  fh_give_block(kept);
 }
 
 bool fh_pageable_writes_pending(void) { return pageable_writes > 0; }

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "acl/acl_base.h"
-#include "device/counted.h"
+#include "base/counted.h"
 #include "prim/plan.h"
 
 #ifdef __cplusplus

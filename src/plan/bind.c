@@ -1,7 +1,7 @@
-// Turns a call's descriptors into views and values, checking them against the operator's table.
+#include "plan/bind.h"
+
 #include <inttypes.h>
 
-#include "plan/call.h"
 #include "tensor/descriptor.h"
 
 static void *find_descriptor(fh_call *call, fh_handle_kind kind, const void *handle,
@@ -26,7 +26,7 @@ static bool is_plain_format(const fh_tensor *tensor, const fh_parameter *paramet
 
 static bool check_rank(fh_call *call, const fh_parameter *parameter, const char *name,
                        uint64_t rank) {
-  const unsigned ranks = parameter->ranks ? parameter->ranks : FH_RANKS(0, FH_MAX_RANK);
+  const unsigned ranks = parameter->ranks ? parameter->ranks : (2U << FH_MAX_RANK) - 1;
   if (rank <= FH_MAX_RANK && (ranks >> rank & 1)) return true;
   const int low = __builtin_ctz(ranks), high = 31 - __builtin_clz(ranks);
   if (low == high) return fh_refuse(call, "%s has rank %" PRIu64 "; expected %d", name, rank, low);
@@ -73,7 +73,7 @@ static const fh_view *bind_tensor(fh_call *call, const fh_parameter *parameter, 
                                   int32_t list_index, const aclTensor *handle) {
   const fh_tensor *tensor = find_descriptor(call, FH_HANDLE_TENSOR, handle, name);
   if (!tensor || !check_tensor(call, parameter, name, tensor)) return NULL;
-  fh_view view = tensor->view;
+  fh_view view = parameter->role & FH_SIZED ? tensor->view : fh_tensor_view(tensor);
   // Clients put anything in the strides of axes that are never stepped along.
   for (int axis = 0; axis < view.rank; axis++) {
     if (view.shape[axis] <= 1) view.stride[axis] = 0;
@@ -87,18 +87,29 @@ static const fh_view *bind_tensor(fh_call *call, const fh_parameter *parameter, 
   return &slot->view;
 }
 
-// The next parameter, or null if the argument is rightly absent or wrongly present.
-static const fh_parameter *next_parameter(fh_call *call, const void *argument) {
-  const fh_parameter *parameter = &call->op->parameters[call->next_parameter++];
+// Null if the argument is rightly absent or wrongly present.
+static const fh_parameter *parameter_for(fh_call *call, int row, const void *argument) {
+  const fh_parameter *parameter = &call->op->parameters[row];
   if (!argument) return parameter->role & (FH_OPTIONAL | FH_REFUSED) ? NULL : parameter;
   if (!(parameter->role & FH_REFUSED)) return parameter;
   fh_refuse(call, "%s is not implemented; it must be null", parameter->name);
   return NULL;
 }
 
-const fh_view *fh_bind(fh_call *call, const aclTensor *tensor) {
-  const fh_parameter *parameter = next_parameter(call, tensor);
-  return parameter ? bind_tensor(call, parameter, parameter->name, -1, tensor) : NULL;
+const fh_view *fh_bind(fh_call *call, int parameter, const aclTensor *tensor) {
+  const fh_parameter *row = parameter_for(call, parameter, tensor);
+  return row ? bind_tensor(call, row, row->name, -1, tensor) : NULL;
+}
+
+const fh_view *fh_bind_if(fh_call *call, int parameter, const aclTensor *tensor, bool is_used) {
+  const fh_parameter *row = &call->op->parameters[parameter];
+  return is_used ? bind_tensor(call, row, row->name, -1, tensor) : NULL;
+}
+
+bool fh_flag_at(fh_call *call, const char *name, fh_bools flags, int index) {
+  if (index < flags.count) return ((const char *)flags.values)[index];
+  return fh_refuse(call, "%s has %" PRId64 " values; expected at least %d", name, flags.count,
+                   index + 1);
 }
 
 // "name[index]", without the cost of printf: a list may have thousands of members.
@@ -114,33 +125,80 @@ static void name_member(fh_text *out, const char *name, int32_t index) {
   *end = '\0';
 }
 
-fh_view_list fh_bind_list(fh_call *call, const aclTensorList *list) {
-  const fh_parameter *parameter = next_parameter(call, list);
+fh_view_list fh_bind_list(fh_call *call, int parameter, const aclTensorList *list) {
+  const fh_parameter *row = parameter_for(call, parameter, list);
   const fh_array *members =
-      parameter ? find_descriptor(call, FH_HANDLE_TENSOR_LIST, list, parameter->name) : NULL;
+      row ? find_descriptor(call, FH_HANDLE_TENSOR_LIST, list, row->name) : NULL;
   fh_view *views = members ? fh_call_allocate(call, members->count * sizeof *views) : NULL;
   if (!views) return (fh_view_list){0};
   for (int32_t i = 0; i < members->count; i++) {
     fh_text name;
-    name_member(&name, parameter->name, i);
-    const fh_view *view = bind_tensor(call, parameter, name.text, i, fh_list_member(members, i));
+    name_member(&name, row->name, i);
+    const fh_view *view = bind_tensor(call, row, name.text, i, fh_list_member(members, i));
     if (!view) return (fh_view_list){0};
     views[i] = *view;
   }
   return (fh_view_list){(int32_t)members->count, views};
 }
 
-fh_number fh_bind_scalar(fh_call *call, const char *name, const aclScalar *scalar) {
-  const fh_number *number = find_descriptor(call, FH_HANDLE_SCALAR, scalar, name);
-  if (number && fh_dtype_in(number->dtype, FH_SCALAR_DTYPES)) return *number;
-  if (number) {
-    fh_refuse(call, "%s has dtype %s; expected a real number, an integer or BOOL", name,
-              fh_dtype_name(number->dtype));
+static bool takes_complex(const fh_operator *op) {
+  for (const fh_parameter *parameter = op->parameters; parameter->name; parameter++) {
+    if (parameter->dtypes & FH_COMPLEXES) return true;
   }
-  return fh_number_from_integer(0);
+  return false;
+}
+
+const fh_number *fh_bind_scalar(fh_call *call, const char *name, const aclScalar *scalar) {
+  const fh_number *number = find_descriptor(call, FH_HANDLE_SCALAR, scalar, name);
+  if (!number || fh_dtype_in(number->dtype, FH_SCALAR_DTYPES & ~FH_COMPLEXES) ||
+      (fh_dtype_in(number->dtype, FH_COMPLEXES) && takes_complex(call->op))) {
+    return number;
+  }
+  fh_refuse(call, "%s has dtype %s; expected a real number, an integer or BOOL", name,
+            fh_dtype_name(number->dtype));
+  return NULL;
+}
+
+fh_numbers fh_bind_scalars(fh_call *call, const char *name, const aclScalarList *list) {
+  const fh_array *members = find_descriptor(call, FH_HANDLE_SCALAR_LIST, list, name);
+  fh_number *values = members ? fh_call_allocate(call, members->count * sizeof *values) : NULL;
+  if (!values) return (fh_numbers){0};
+  for (int32_t i = 0; i < members->count; i++) {
+    fh_text member;
+    name_member(&member, name, i);
+    const fh_number *number = fh_bind_scalar(call, member.text, fh_list_member(members, i));
+    if (!number) return (fh_numbers){0};
+    values[i] = *number;
+  }
+  return (fh_numbers){members->count, values};
 }
 
 fh_ints fh_bind_ints(fh_call *call, const char *name, const aclIntArray *array) {
-  const fh_array *ints = find_descriptor(call, FH_HANDLE_INT_ARRAY, array, name);
-  return ints ? (fh_ints){ints->count, (const int64_t *)ints->elements} : (fh_ints){0};
+  const fh_array *found = find_descriptor(call, FH_HANDLE_INT_ARRAY, array, name);
+  return found ? (fh_ints){found->count, (const int64_t *)found->elements} : (fh_ints){0};
+}
+
+fh_floats fh_bind_floats(fh_call *call, const char *name, const aclFloatArray *array) {
+  const fh_array *found = find_descriptor(call, FH_HANDLE_FLOAT_ARRAY, array, name);
+  return found ? (fh_floats){found->count, (const float *)found->elements} : (fh_floats){0};
+}
+
+fh_bools fh_bind_bools(fh_call *call, const char *name, const aclBoolArray *array) {
+  const fh_array *found = find_descriptor(call, FH_HANDLE_BOOL_ARRAY, array, name);
+  return found ? (fh_bools){found->count, (const bool *)found->elements} : (fh_bools){0};
+}
+
+const char *fh_bind_string(fh_call *call, const char *name, const char *text) {
+  if (!text) fh_refuse_null(call, name);
+  return text;
+}
+
+void fh_expect_empty(fh_call *call, const char *name, const aclIntArray *array) {
+  if (array && fh_bind_ints(call, name, array).count > 0) {
+    fh_refuse(call, "%s is not implemented; it must be null or empty", name);
+  }
+}
+
+void fh_expect_zero(fh_call *call, const char *name, int64_t value) {
+  if (value != 0) fh_refuse(call, "%s is %" PRId64 "; only 0 is implemented", name, value);
 }

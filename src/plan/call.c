@@ -3,13 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/arith.h"
 #include "base/settings.h"
 #include "foothill/foothill.h"
-#include "plan/executor.h"
+#include "plan/temporaries.h"
 #include "tensor/descriptor.h"
 
-enum { FIRST_SLOT_CAPACITY = 8, TEMPORARY_ALIGNMENT = 256 };
+enum { FIRST_SLOT_CAPACITY = 8 };
 
 static const fh_plan_observer *observer;
 static _Thread_local fh_chip thread_chip;
@@ -86,21 +85,47 @@ static void check_chip_has_operator(fh_call *call) {
   }
 }
 
+static void create_plan(fh_call *call) {
+  call->plan = fh_plan_create(call->op->name, call->slot_capacity);
+  if (!call->plan) return fail_out_of_memory(call);
+  call->next_step = &call->plan->steps;
+  call->addresses = fh_call_allocate(call, call->slot_capacity * sizeof *call->addresses);
+}
+
 fh_call fh_call_begin(const fh_operator *op) {
   fh_call call = {
       .op = op, .status = fh_load_settings(op->name), .slot_capacity = FIRST_SLOT_CAPACITY};
   call.chip = thread_chip.family ? &thread_chip : &fh_current_settings()->chip;
   check_chip_has_operator(&call);
-  if (!fh_call_ok(&call)) return call;
-
-  call.plan = fh_plan_create(op->name, FIRST_SLOT_CAPACITY);
-  if (!call.plan) {
-    fail_out_of_memory(&call);
-    return call;
-  }
-  call.next_step = &call.plan->steps;
-  call.addresses = fh_call_allocate(&call, FIRST_SLOT_CAPACITY * sizeof *call.addresses);
+  if (fh_call_ok(&call)) create_plan(&call);
   return call;
+}
+
+static fh_step *append_step(fh_call *call, const fh_step *step) {
+  fh_step *added = copy_into_plan(call, step, sizeof *step, sizeof *step);
+  if (!added) return NULL;
+  added->next = NULL;
+  *call->next_step = added;
+  call->next_step = &added->next;
+  return added;
+}
+
+fh_call fh_call_resume(const fh_operator *op, const fh_plan *plan, void *const *addresses) {
+  static const fh_chip any_chip = FH_NO_CHIP_NAMED;
+  fh_call call = {op, &any_chip, .slot_capacity = plan->slot_count + FIRST_SLOT_CAPACITY,
+                  .has_temporaries = plan->scratch_bytes > 0};
+  create_plan(&call);
+  fh_call_hold(&call, (fh_counted *)plan);  // whose operands and parameters the steps share
+  if (!fh_call_ok(&call)) return call;
+  call.plan->slot_count = plan->slot_count;
+  memcpy(call.plan->slots, plan->slots, plan->slot_count * sizeof *plan->slots);
+  memcpy(call.addresses, addresses, plan->slot_count * sizeof *addresses);
+  for (const fh_step *step = plan->steps; step; step = step->next) append_step(&call, step);
+  return call;
+}
+
+void fh_call_hold(fh_call *call, fh_counted *object) {
+  if (fh_call_ok(call) && !fh_plan_hold(call->plan, object)) fail_out_of_memory(call);
 }
 
 fh_slot *fh_add_slot(fh_call *call, fh_slot_kind kind, const char *name, fh_view *view) {
@@ -135,11 +160,8 @@ fh_view fh_add_temporary(fh_call *call, fh_dtype dtype, int rank, const int64_t 
     fh_refuse(call, "an intermediate result of shape %s is too large", fh_shape_text(&view).text);
     return fh_view_dense(dtype, rank, (int64_t[FH_MAX_RANK]){0});
   }
-  fh_slot *slot = fh_add_slot(call, FH_SLOT_TEMPORARY, "an intermediate result", &view);
-  if (slot) {
-    slot->scratch_offset = call->plan->scratch_bytes;
-    call->plan->scratch_bytes += fh_round_up(fh_view_span(&view).end, TEMPORARY_ALIGNMENT);
-  }
+  fh_add_slot(call, FH_SLOT_TEMPORARY, "an intermediate result", &view);
+  call->has_temporaries = true;
   return view;
 }
 
@@ -153,6 +175,29 @@ fh_view fh_add_constant(fh_call *call, const char *name, fh_dtype dtype, int64_t
   return view;
 }
 
+fh_view fh_add_number(fh_call *call, const char *name, fh_dtype dtype, fh_number number) {
+  char element[FH_WIDEST_ELEMENT];
+  fh_number_store(number, dtype, element);
+  const fh_view constant = fh_add_constant(call, name, dtype, 1, element);
+  return fh_view_squeeze(&constant);
+}
+
+fh_view fh_add_found_size(fh_call *call, const fh_view *out, int axis) {
+  fh_view view = fh_view_dense(ACL_INT64, 0, NULL);
+  fh_slot *slot = fh_add_slot(call, FH_SLOT_REPORT, "the size of the result", &view);
+  if (!slot) return view;
+  const void *descriptor = call->plan->slots[out->slot].descriptor;
+  fh_tensor *tensor = fh_handle_object(FH_HANDLE_TENSOR, descriptor, NULL, NULL);
+  fh_found_size *found = tensor ? fh_await_size(tensor, axis) : NULL;
+  if (found) {
+    fh_call_hold(call, &found->counted);
+    slot->constant = &found->size;
+  } else {
+    fail_out_of_memory(call);
+  }
+  return view;
+}
+
 fh_step *fh_add_step(fh_call *call, fh_prim prim, int32_t operand_count, const fh_operand *operands,
                      const void *params, size_t params_size) {
   const size_t operand_bytes = operand_count * sizeof *operands;
@@ -161,12 +206,9 @@ fh_step *fh_add_step(fh_call *call, fh_prim prim, int32_t operand_count, const f
       .operand_count = operand_count,
       .operands = copy_into_plan(call, operands, operand_bytes, operand_bytes),
       .params = copy_into_plan(call, params, params_size, params_size),
+      .params_size = params_size,
   };
-  fh_step *added = copy_into_plan(call, &step, sizeof step, sizeof step);
-  if (!added) return NULL;
-  *call->next_step = added;
-  call->next_step = &added->next;
-  return added;
+  return append_step(call, &step);
 }
 
 fh_text fh_name_of(const fh_call *call, const fh_view *view) {
@@ -182,20 +224,16 @@ static void record_slot_accesses(fh_plan *plan) {
   }
 }
 
-aclnnStatus fh_call_finish(fh_call *call, uint64_t *workspace_size, aclOpExecutor **executor) {
-  if (!workspace_size) fh_refuse_null(call, "workspaceSize");
-  if (!executor) fh_refuse_null(call, "executor");
-  if (fh_call_ok(call) && workspace_size && executor) {
-    record_slot_accesses(call->plan);
-    const uint64_t wanted = observer ? observer->planned(call->op, call->plan) : 0;
-    aclOpExecutor *created = fh_executor_create(call->op, call->plan, call->addresses, wanted);
-    if (created) {
-      *workspace_size = wanted;
-      *executor = created;
-      return ACL_SUCCESS;
-    }
-    fail_out_of_memory(call);
+bool fh_call_seal(fh_call *call) {
+  if (!fh_call_ok(call)) {
+    fh_plan_release(call->plan);
+    return false;
   }
-  if (call->plan) fh_plan_release(call->plan);
-  return call->status;
+  record_slot_accesses(call->plan);
+  if (call->has_temporaries) fh_pack_temporaries(call->plan);
+  return true;
+}
+
+uint64_t fh_call_workspace(const fh_call *call) {
+  return observer ? observer->planned(call->op, call->plan) : 0;
 }

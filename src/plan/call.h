@@ -1,9 +1,5 @@
-// Phase 1: binding a call's arguments and building its plan.
-//
-//   fh_call call = fh_call_begin(&add);
-//   const fh_view *x = fh_bind(&call, self), *y = fh_bind(&call, out);
-//   if (fh_call_ok(&call)) plan_add(&call, x, y);
-//   return fh_call_finish(&call, workspaceSize, executor);
+// Phase 1: building a call's plan. An operator's generated entry point begins the call, binds the
+// arguments into a struct, hands that to fh_plan_<operator> if all is well, and finishes the call.
 //
 // The first failure sticks and later calls do nothing, so only code that would use a bad result
 // needs to look at the status.
@@ -23,13 +19,19 @@ typedef struct {
   fh_step **next_step;
   void **addresses;  // of each slot
   int32_t slot_capacity;
-  int32_t next_parameter;
+  bool has_temporaries;
 } fh_call;
 
 fh_call fh_call_begin(const fh_operator *op);
 
-// Hands the plan to a new executor, or releases it and returns the failure.
-aclnnStatus fh_call_finish(fh_call *call, uint64_t *workspace_size, aclOpExecutor **executor);
+// For phase 2: begins with a copy of a finished plan, whose steps may then be replaced.
+fh_call fh_call_resume(const fh_operator *op, const fh_plan *plan, void *const *addresses);
+
+// Makes the plan ready to run or, if the call has failed, releases it and returns false.
+bool fh_call_seal(fh_call *call);
+
+// The workspace that a sealed call asks for: none, unless the checker is on.
+uint64_t fh_call_workspace(const fh_call *call);
 
 static inline bool fh_call_ok(const fh_call *call) { return call->status == ACL_SUCCESS; }
 
@@ -51,25 +53,32 @@ static inline bool fh_on_chip(const fh_call *call, fh_chips families) {
 __attribute__((cold, format(printf, 3, 4))) void fh_remark(fh_call *call, fh_remark_kind kind,
                                                            const char *format, ...);
 
-// Binding. Tensors and lists are bound in the order of the operator's parameters, and checked
-// against them. Null means an absent optional tensor, or a failure. The views live with the plan.
-const fh_view *fh_bind(fh_call *call, const aclTensor *tensor);
-
+// Arguments, as a plan gets them. A tensor is a view, which lives with the plan; the rest last
+// through phase 1. What is optional and absent is null, or has null members.
 typedef struct {
   int32_t count;
   const fh_view *views;
 } fh_view_list;
 
-fh_view_list fh_bind_list(fh_call *call, const aclTensorList *list);
+typedef struct {
+  int64_t count;
+  const fh_number *values;
+} fh_numbers;
 
-// These two are required: test an optional one for null first. The values last through phase 1.
 typedef struct {
   int64_t count;
   const int64_t *values;
 } fh_ints;
 
-fh_number fh_bind_scalar(fh_call *call, const char *name, const aclScalar *scalar);
-fh_ints fh_bind_ints(fh_call *call, const char *name, const aclIntArray *array);
+typedef struct {
+  int64_t count;
+  const float *values;
+} fh_floats;
+
+typedef struct {
+  int64_t count;
+  const bool *values;
+} fh_bools;
 
 // The argument that a view is a part of, for messages.
 fh_text fh_name_of(const fh_call *call, const fh_view *view);
@@ -87,6 +96,15 @@ fh_view fh_add_temporary(fh_call *call, fh_dtype dtype, int rank, const int64_t 
 // A rank-1 tensor holding a copy of host values.
 fh_view fh_add_constant(fh_call *call, const char *name, fh_dtype dtype, int64_t count,
                         const void *values);
+
+// A rank-0 constant.
+fh_view fh_add_number(fh_call *call, const char *name, fh_dtype dtype, fh_number number);
+
+// A rank-0 INT64 for a step to write. Its value becomes the size on `axis` of the descriptor that
+// `out`, an FH_SIZED output, came from.
+fh_view fh_add_found_size(fh_call *call, const fh_view *out, int axis);
+
+void fh_call_hold(fh_call *call, fh_counted *object);
 
 // Memory that lives with the plan, or null.
 void *fh_call_allocate(fh_call *call, size_t bytes);

@@ -1,13 +1,10 @@
-// The list of operators, which the linker gathers from every FH_OPERATOR.
+// The public view of the catalogue.
+#include "plan/catalogue.h"
+
 #include "base/status.h"
-#include "foothill/foothill.h"
-#include "plan/operator.h"
 #include "tensor/view.h"
 
-extern const fh_operator *const __start_fh_operators[] __attribute__((weak, visibility("hidden")));
-extern const fh_operator *const __stop_fh_operators[] __attribute__((weak, visibility("hidden")));
-
-size_t foothillGetOperatorCount(void) { return __stop_fh_operators - __start_fh_operators; }
+size_t foothillGetOperatorCount(void) { return fh_catalogue_length; }
 
 static int32_t count_parameters(const fh_operator *op) {
   int32_t count = 0;
@@ -22,21 +19,22 @@ static const fh_operator *find_operator(const char *call, size_t index, const vo
     fh_fail(ACL_ERROR_INVALID_PARAM, call, "index is %zu, but there are %zu operators", index,
             foothillGetOperatorCount());
   } else {
-    return __start_fh_operators[index];
+    return fh_catalogue[index].op;
   }
   return NULL;
 }
 
 aclError foothillGetOperatorInfo(size_t index, foothillOperatorInfo *info) {
-  static const char *const sources[] = {
-      [FH_SEEN_IN_GGML] = "ggml",
-      [FH_SEEN_IN_OP_PLUGIN] = "op-plugin",
-      [FH_SEEN_IN_ASNUMPY] = "asnumpy",
-      [FH_SEEN_IN_API_PAGE] = "API page",
-  };
   const fh_operator *op = find_operator(__func__, index, info);
   if (!op) return fh_last_error();
-  *info = (foothillOperatorInfo){op->name, sources[op->source], op->chips, count_parameters(op)};
+  *info =
+      (foothillOperatorInfo){op->name, fh_catalogue[index].source, op->chips, count_parameters(op)};
+  return ACL_SUCCESS;
+}
+
+aclError foothillGetOperatorDetails(size_t index, foothillOperatorDetails *info) {
+  if (!find_operator(__func__, index, info)) return fh_last_error();
+  *info = fh_catalogue[index].details;
   return ACL_SUCCESS;
 }
 

@@ -3,9 +3,6 @@
 
 #include "plan/call.h"
 
-// What an operator that only moves elements accepts.
-#define FH_MOVABLE (FH_SCALAR_DTYPES | FH_DT(COMPLEX64) | FH_DT(COMPLEX128))
-
 // dst = src, broadcast to the shape of `dst`; refuses a `src` that does not broadcast or has
 // another dtype. An empty `dst` adds no step. Not for sub-byte dtypes.
 void fh_emit_copy(fh_call *call, const fh_view *dst, const fh_view *src);

@@ -1,5 +1,6 @@
 #include "plan/executor.h"
 
+#include "plan/adapt.h"
 #include "runtime/launch.h"
 #include "tensor/descriptor.h"
 
@@ -11,12 +12,20 @@ typedef struct {
   bool is_repeatable;
 } executor_state;
 
-aclOpExecutor *fh_executor_create(const fh_operator *op, fh_plan *plan, void **addresses,
-                                  uint64_t workspace_wanted) {
-  executor_state *state = fh_plan_allocate(plan, sizeof *state);
-  if (!state) return NULL;
-  *state = (executor_state){op, plan, addresses, workspace_wanted, .is_repeatable = false};
-  return fh_handle_open(FH_HANDLE_EXECUTOR, state);
+aclnnStatus fh_call_finish(fh_call *call, uint64_t *workspace_size, aclOpExecutor **executor) {
+  if (!workspace_size) fh_refuse_null(call, "workspaceSize");
+  if (!executor) fh_refuse_null(call, "executor");
+  executor_state *state = fh_call_allocate(call, sizeof *state);
+  if (!fh_call_seal(call) || !workspace_size || !executor) return call->status;
+  *state = (executor_state){call->op, call->plan, call->addresses, fh_call_workspace(call)};
+  aclOpExecutor *created = fh_handle_open(FH_HANDLE_EXECUTOR, state);
+  if (!created) {
+    fh_plan_release(call->plan);
+    return fh_fail(ACL_ERROR_BAD_ALLOC, call->op->name, "out of host memory");
+  }
+  *workspace_size = state->workspace_wanted;
+  *executor = created;
+  return ACL_SUCCESS;
 }
 
 static fh_status refuse_executor(const aclOpExecutor *executor, const char *call) {
@@ -46,6 +55,20 @@ static fh_status check_addresses(const executor_state *state) {
   return ACL_SUCCESS;
 }
 
+static fh_status launch(const executor_state *state, void *workspace, uint64_t workspace_size,
+                        aclrtStream stream) {
+  const fh_backend *backend;
+  fh_launch job = {state->plan, state->addresses, workspace, workspace_size,
+                   state->workspace_wanted};
+  fh_status status = fh_begin_launch(state->op->name, &backend);
+  if (status) return status;
+  if (fh_runs_as_it_is(backend, job.plan)) return fh_launch_on_stream(&job, stream);
+  if ((status = fh_adapt_plan(backend, state->op, &job.plan, &job.addresses))) return status;
+  status = fh_launch_on_stream(&job, stream);
+  fh_plan_release(job.plan);
+  return status;
+}
+
 aclnnStatus fh_execute(const fh_operator *op, void *workspace, uint64_t workspace_size,
                        aclOpExecutor *executor, aclrtStream stream) {
   const executor_state *state = find_executor(executor, op->name);
@@ -61,11 +84,7 @@ aclnnStatus fh_execute(const fh_operator *op, void *workspace, uint64_t workspac
     return refuse_executor(executor, op->name);
   }
   fh_status status = check_addresses(state);
-  if (status == ACL_SUCCESS) {
-    const fh_launch launch = {state->plan, state->addresses, workspace, workspace_size,
-                              state->workspace_wanted};
-    status = fh_launch_on_stream(&launch, stream);
-  }
+  if (status == ACL_SUCCESS) status = launch(state, workspace, workspace_size, stream);
   if (is_spent) fh_plan_release(state->plan);
   return status;
 }

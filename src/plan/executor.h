@@ -1,10 +1,11 @@
 // An executor: a plan, and the addresses that its next launch will use.
 #pragma once
 
-#include "plan/operator.h"
-#include "prim/plan.h"
+#include "plan/call.h"
 
-// Takes over the caller's reference to the plan, in whose memory `addresses` lies. Null, with the
-// reference left to the caller, when memory ran out.
-aclOpExecutor *fh_executor_create(const fh_operator *op, fh_plan *plan, void **addresses,
-                                  uint64_t workspace_wanted);
+// Ends phase 1: hands the plan to a new executor, or releases it and returns the failure.
+aclnnStatus fh_call_finish(fh_call *call, uint64_t *workspace_size, aclOpExecutor **executor);
+
+// Phase 2 of every operator.
+aclnnStatus fh_execute(const fh_operator *op, void *workspace, uint64_t workspace_size,
+                       aclOpExecutor *executor, aclrtStream stream);

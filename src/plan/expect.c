@@ -61,6 +61,12 @@ bool fh_expect_broadcast(fh_call *call, const fh_view *view, int rank, const int
                    fh_dims_text(rank, shape).text);
 }
 
+bool fh_expect_countable(fh_call *call, const fh_view *view) {
+  if (fh_view_is_representable(view)) return fh_call_ok(call);
+  return fh_refuse(call, "%s is too large when repeated to %s", fh_name_of(call, view).text,
+                   fh_shape_text(view).text);
+}
+
 bool fh_expect_axis(fh_call *call, const char *name, int64_t value, int rank, int *axis) {
   const int count = rank > 0 ? rank : 1;
   if (!fh_expect_range(call, name, value, -count, count - 1)) return false;

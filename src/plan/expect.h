@@ -21,6 +21,9 @@ bool fh_expect_shape_loosely(fh_call *call, const fh_view *view, int rank, const
 bool fh_expect_broadcast(fh_call *call, const fh_view *view, int rank, const int64_t *shape,
                          fh_view *broadcast);
 
+// Broadcasting can make more elements than a view may have.
+bool fh_expect_countable(fh_call *call, const fh_view *view);
+
 // `*axis` becomes `value` counted from the front. Rank 0 counts as rank 1, as in PyTorch.
 bool fh_expect_axis(fh_call *call, const char *name, int64_t value, int rank, int *axis);
 

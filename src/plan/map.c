@@ -1,149 +1,135 @@
 #include "plan/map.h"
 
-#include <string.h>
-
+#include "base/arith.h"
 #include "plan/expect.h"
+
+// Room for members is taken in advance, so it grows only as it proves to be used.
+enum { FIRST_ROOM = 64 };
 
 fh_dtype fh_compute_type(fh_dtype dtype) {
   if (fh_dtype_is_float(dtype)) return dtype == ACL_DOUBLE ? ACL_DOUBLE : ACL_FLOAT;
+  if (fh_dtype_is_complex(dtype)) return dtype == ACL_COMPLEX128 ? dtype : ACL_COMPLEX64;
   return dtype == ACL_UINT32 || fh_dtype_size(dtype) == 8 ? ACL_INT64 : ACL_INT32;
 }
 
-void fh_map_begin(fh_map *map, fh_call *call, fh_dtype compute, int rank, const int64_t *shape) {
-  map->call = call;
-  map->rank = rank;
-  for (int axis = 0; axis < rank; axis++) map->shape[axis] = shape[axis];
-  map->operand_count = map->constant_count = 0;
-  map->program.compute = compute;
-  map->program.pattern = FH_MAP_UNNAMED;
-  map->program.input_count = map->program.length = 0;
-  memset(map->program.ramp, 0, sizeof map->program.ramp);
-}
-
-void fh_map_end(fh_map *map) {
-  if (!fh_call_ok(map->call) || fh_view_count(&map->operands[0].view) == 0) return;
-  fh_add_step(map->call, FH_PRIM_MAP, map->operand_count, map->operands, &map->program,
-              sizeof map->program);
-}
-
-// Only a mistake in an operator can reach a limit.
-static bool has_room(fh_map *map, int used, int limit) {
-  return used < limit || fh_refuse(map->call, "its elementwise program is too large");
-}
-
-fh_value fh_map_ternary(fh_map *map, fh_map_op op, fh_value a, fh_value b, fh_value c) {
-  fh_map_program *program = &map->program;
-  if (!has_room(map, program->length, FH_MAP_MAX_LENGTH)) return 0;
-  program->code[program->length] = (fh_map_instruction){op, a, b, c};
-  return program->length++;
-}
-
-// The view of a new operand, to be filled in; null once the call has failed.
-static fh_view *add_operand(fh_map *map, unsigned access) {
-  if (!fh_call_ok(map->call) || !has_room(map, map->operand_count, FH_MAP_MAX_OPERANDS))
-    return NULL;
-  fh_operand *operand = &map->operands[map->operand_count++];
-  operand->access = access;
-  return &operand->view;
-}
-
-static fh_view *add_output(fh_map *map, fh_value value) {
-  const int output = map->operand_count - map->program.input_count;
-  if (!has_room(map, output, FH_MAP_MAX_OUTPUTS)) return NULL;
-  map->program.results[output] = value;
-  return add_operand(map, FH_WRITE);
-}
-
-static fh_value load_last_input(fh_map *map) {
-  map->program.input_count = map->operand_count;
-  return fh_map_unary(map, FH_MAP_LOAD, map->operand_count - 1);
-}
-
-fh_value fh_map_load(fh_map *map, const fh_view *view) {
-  fh_view *input = add_operand(map, FH_READ);
-  if (!input) return 0;
-  if (fh_view_has_shape(view, map->rank, map->shape)) {
-    *input = *view;
-  } else {
-    fh_expect_broadcast(map->call, view, map->rank, map->shape, input);
-  }
-  return load_last_input(map);
-}
-
-void fh_map_store(fh_map *map, const fh_view *view, fh_value value) {
-  fh_view *output = add_output(map, value);
-  if (!output) return;
-  if (fh_view_has_shape(view, map->rank, map->shape)) {
-    *output = *view;
-  } else {
-    fh_expect_shape_loosely(map->call, view, map->rank, map->shape, output);
-  }
-}
-
-static void place_beside(fh_map *map, fh_view *view, int64_t shift) {
-  const fh_view *previous = &map->operands[map->operand_count - 2].view;
-  *view = *previous;
-  view->offset = previous->offset + shift;
-}
-
-fh_value fh_map_load_beside(fh_map *map, int64_t shift) {
-  fh_view *input = add_operand(map, FH_READ);
-  if (!input) return 0;
-  place_beside(map, input, shift);
-  return load_last_input(map);
-}
-
-void fh_map_store_beside(fh_map *map, int64_t shift, fh_value value) {
-  fh_view *output = add_output(map, value);
-  if (output) place_beside(map, output, shift);
-}
-
-fh_value fh_map_constant(fh_map *map, fh_number number) {
-  if (!has_room(map, map->constant_count, FH_MAP_MAX_CONSTANTS)) return 0;
-  uint64_t *constant = &map->program.constants[map->constant_count];
-  *constant = 0;
-  fh_number_store(number, map->program.compute, constant);
-  return fh_map_unary(map, FH_MAP_CONSTANT, map->constant_count++);
-}
-
-fh_value fh_map_ramp(fh_map *map, int64_t origin, const int64_t *slopes) {
-  map->program.ramp_origin = origin;
-  for (int axis = 0; axis < map->rank; axis++) map->program.ramp[axis] = slopes[axis];
-  return fh_map_unary(map, FH_MAP_RAMP, 0);
-}
-
-void fh_emit_convert(fh_call *call, const fh_view *target, const fh_view *source) {
-  fh_map map;
-  fh_map_begin(&map, call, source->dtype, target->rank, target->shape);
-  fh_map_store(&map, target, fh_map_load(&map, source));
-  fh_map_end(&map);
-}
-
-static void fill_real(fh_call *call, const fh_view *target, fh_number number) {
-  fh_map map;
-  fh_map_begin(&map, call, target->dtype, target->rank, target->shape);
-  fh_map_store(&map, target, fh_map_constant(&map, number));
-  fh_map_end(&map);
-}
-
-void fh_emit_fill(fh_call *call, const fh_view *target, fh_number number) {
-  if (fh_dtype_in(target->dtype, FH_COMPLEXES)) {
-    const fh_view real = fh_complex_part(target, 0), imaginary = fh_complex_part(target, 1);
-    fill_real(call, &real, number);
-    fill_real(call, &imaginary, fh_number_from_integer(0));
-  } else {
-    fill_real(call, target, number);
-  }
+const fh_map_program *fh_refuse_working_type(fh_call *call, fh_dtype type) {
+  fh_refuse(call, "its arguments call for arithmetic in %s, for which it is not defined",
+            fh_dtype_name(type));
+  return NULL;
 }
 
 fh_view fh_complex_part(const fh_view *view, int part) {
   fh_view parts = *view;
-  parts.dtype = view->dtype == ACL_COMPLEX128  ? ACL_DOUBLE
-                : view->dtype == ACL_COMPLEX64 ? ACL_FLOAT
-                                               : ACL_FLOAT16;
+  parts.dtype = fh_part_type(view->dtype);
   parts.offset = 2 * view->offset + part;
   for (int axis = 0; axis < view->rank; axis++) {
     parts.stride[axis] = view->shape[axis] > 1 ? 2 * view->stride[axis] : 0;
   }
   return parts;
+}
+
+static bool has_room_for(const fh_map_members *members, const fh_map_program *program) {
+  const fh_step *step = members->step;
+  return members->room > 0 && !step->next && ((const fh_map *)step->params)->program == program;
+}
+
+static bool begin_step(fh_map_members *members, const fh_map_program *program) {
+  const int64_t wanted =
+      members->step ? 2 * (int64_t)fh_map_member_count(members->step) : FIRST_ROOM;
+  const int32_t room = (int32_t)fh_min(members->left, wanted);
+  const size_t bytes = sizeof(fh_map) + sizeof(uint64_t) * room * program->argument_count;
+  fh_step *step =
+      fh_add_step(members->call, FH_PRIM_MAP, room * program->operand_count, NULL, NULL, bytes);
+  if (!step) return false;
+  step->operand_count = 0;
+  ((fh_map *)step->params)->program = program;
+  members->step = step;
+  members->room = room;
+  return true;
+}
+
+// The part of a tensor that a port takes, if it is not the whole.
+static const fh_view *part_for(fh_call *call, const fh_map_port *port, const fh_view *view,
+                               fh_view *part) {
+  if (fh_dtype_is_complex(view->dtype)) {
+    *part = fh_complex_part(view, port->part);
+  } else if (port->part) {
+    *part = fh_add_number(call, "0", port->type, fh_number_from_integer(0));
+  } else {
+    return view;
+  }
+  return part;
+}
+
+// Refuses the shapes even of a member that is empty. `operands` has room for one member.
+static void set_operands(fh_call *call, const fh_map_program *program, const fh_term *terms,
+                         int rank, const int64_t *shape, fh_operand *operands) {
+  for (int i = 0; i < program->operand_count; i++) {
+    const fh_map_port *port = &program->ports[i];
+    const bool is_input = i < program->input_count;
+    fh_view *to = &operands[i].view, part;
+    operands[i].access = i < program->load_count ? FH_READ : is_input ? FH_ABSENT : FH_WRITE;
+    if (port->term == FH_MAP_POSITION) {
+      *to = fh_view_dense(ACL_INT64, rank, shape);
+      continue;
+    }
+    const fh_view *view = part_for(call, port, terms[port->term].view, &part);
+    if (fh_view_has_shape(view, rank, shape)) {
+      *to = *view;
+    } else {
+      (is_input ? fh_expect_broadcast : fh_expect_shape_loosely)(call, view, rank, shape, to);
+    }
+  }
+}
+
+static void set_arguments(fh_call *call, const fh_map_program *program, fh_dtype type,
+                          const fh_term *terms, uint64_t *arguments) {
+  for (int i = 0; i < program->argument_count; i++) {
+    const fh_map_port *port = &program->ports[program->operand_count + i];
+    const fh_number *number = terms[port->term].number;
+    if (number->imag != 0 && !fh_dtype_is_complex(type)) {
+      fh_refuse(call, "a scalar is %g%+gi; expected a real one, for real tensors", number->real,
+                number->imag);
+    }
+    arguments[i] = 0;
+    fh_number_store(port->part ? fh_number_from_real(number->imag) : *number, port->type,
+                    &arguments[i]);
+  }
+}
+
+static bool is_empty(int rank, const int64_t *shape) {
+  for (int axis = 0; axis < rank; axis++) {
+    if (shape[axis] == 0) return true;
+  }
+  return false;
+}
+
+void fh_add_member(fh_map_members *members, fh_dtype type, const fh_term *terms, int rank,
+                   const int64_t *shape) {
+  fh_call *call = members->call;
+  const fh_map_program *program = members->formula->choose(call, type, terms);
+  if (!program || !fh_call_ok(call) || program->input_count == program->operand_count) return;
+  if (is_empty(rank, shape)) {
+    fh_operand unused[FH_MAP_MAX_OPERANDS];
+    return set_operands(call, program, terms, rank, shape, unused);
+  }
+  if (!has_room_for(members, program) && !begin_step(members, program)) return;
+  fh_step *step = members->step;
+  const int64_t member = step->operand_count ? fh_map_member_count(step) : 0;
+  set_operands(call, program, terms, rank, shape, step->operands + step->operand_count);
+  set_arguments(call, program, type, terms,
+                ((fh_map *)step->params)->arguments + member * program->argument_count);
+  step->operand_count += program->operand_count;
+  members->room--;
+  members->left--;
+}
+
+void fh_emit_formula(fh_call *call, const fh_formula *formula, fh_dtype type,
+                     const fh_term *terms) {
+  for (int i = formula->input_count; i < formula->term_count && fh_call_ok(call); i++) {
+    const fh_view *first = terms[i].view;
+    if (!first) continue;
+    return fh_add_member(&(fh_map_members){call, formula, 1}, type, terms, first->rank,
+                         first->shape);
+  }
 }

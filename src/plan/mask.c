@@ -4,7 +4,7 @@
 
 void fh_emit_compress(fh_call *call, const fh_view *to, const fh_view *from, int axis,
                       const fh_view *mask) {
-  const fh_operand operands[] = {
+  const fh_operand operands[FH_COMPRESS_OPERANDS] = {
       [FH_COMPRESS_TO] = fh_writes(to),
       [FH_COMPRESS_FROM] = fh_operand_of(from, FH_READ | FH_PARTLY),
       [FH_COMPRESS_MASK] = fh_reads(mask),
@@ -23,8 +23,38 @@ fh_view fh_emit_locate(fh_call *call, int mask_count, const fh_view *const *mask
   }
   const fh_view places = fh_add_temporary(call, ACL_INT64, 2, (int64_t[]){rows, columns});
   operands[FH_LOCATE_PLACES] = fh_writes(&places);
+  operands[FH_LOCATE_COUNT] = fh_writes(NULL);
   const fh_locate params = {all_may_broadcast};
   fh_add_step(call, FH_PRIM_LOCATE, FH_LOCATE_FIRST_MASK + mask_count, operands, &params,
               sizeof params);
   return places;
+}
+
+void fh_emit_selected(fh_call *call, const fh_view *out, const fh_view *from, const fh_view *mask) {
+  const fh_view count = fh_add_found_size(call, out, 0);
+  const fh_operand operands[] = {
+      [FH_COMPRESS_TO] = fh_operand_of(out, FH_WRITE | FH_PARTLY),
+      [FH_COMPRESS_FROM] = fh_operand_of(from, FH_READ | FH_PARTLY),
+      [FH_COMPRESS_MASK] = fh_reads(mask),
+      [FH_COMPRESS_COUNT] = fh_writes(&count),
+  };
+  const fh_compress params = {0};
+  fh_add_step(call, FH_PRIM_COMPRESS, FH_COMPRESS_OPERANDS, operands, &params, sizeof params);
+}
+
+void fh_emit_coordinates(fh_call *call, const fh_view *out, int axis, const fh_view *mask) {
+  const fh_view count = fh_add_found_size(call, out, axis);
+  fh_view places = fh_view_move_axis(out, axis, 1), flags = *mask;
+  // A mask of rank 0 has no coordinates, but its one element is counted.
+  if (mask->rank == 0) {
+    flags = fh_view_insert_axis(mask, 0, 1);
+    places = fh_add_temporary(call, ACL_INT64, 2, (int64_t[]){1, places.shape[1] > 0});
+  }
+  const fh_operand operands[] = {
+      [FH_LOCATE_PLACES] = fh_operand_of(&places, FH_WRITE | FH_PARTLY),
+      [FH_LOCATE_COUNT] = fh_writes(&count),
+      [FH_LOCATE_FIRST_MASK] = fh_reads(&flags),
+  };
+  const fh_locate params = {false};
+  fh_add_step(call, FH_PRIM_LOCATE, FH_LOCATE_FIRST_MASK + 1, operands, &params, sizeof params);
 }

@@ -1,67 +1,73 @@
 // The map primitive: a short program, run independently for each element of one shape.
 //
-// Operands: `input_count` that are read, then at least one that is written. All have the same
-// shape; a zero stride broadcasts an input. Inputs are converted to the compute type, instruction i
-// defines value i from earlier values, and each output takes one value, converted to its own dtype.
-// An output may be the very same view as any input: an element's loads precede its stores.
+// The programs are compiled from the schemas' formulas when the library is built. Each instruction
+// puts a value of its own type, FLOAT, DOUBLE, INT32 or INT64, in a numbered place. (A program that
+// only moves one value may give it any real dtype.)
 //
-// Conversions round once, to nearest even, and FLOAT8_E4M3FN saturates. A float becomes an integer
-// by truncation, saturating at the limits of INT32 (of INT64 for UINT32 and INT64), with NaN as 0.
-// Integers wrap into narrower ones. Anything non-zero becomes true.
+// A step has one or more members, each with its own shape, operands and arguments, and no order
+// among them. A member's operands are its loads, its ramps and then its outputs. All have one
+// shape; a zero stride broadcasts. An output may be the very same view as any input: an element's
+// loads precede its stores.
+//
+// Loads, casts and stores convert. They round once, to nearest even, and FLOAT8_E4M3FN saturates. A
+// float becomes an integer by truncation, saturating at the limits of INT32 (of INT64 for UINT32
+// and INT64), with NaN as 0. Integers wrap into narrower ones. Anything non-zero becomes true.
 #pragma once
 
 #include "prim/step.h"
 
-enum {
-  FH_MAP_MAX_OPERANDS = 24,
-  FH_MAP_MAX_OUTPUTS = 8,
-  FH_MAP_MAX_CONSTANTS = 8,
-  FH_MAP_MAX_LENGTH = 48,
-};
+enum { FH_MAP_MAX_OPERANDS = 32 };  // of a member
 
 typedef enum {
-  FH_MAP_LOAD,      // the element of input number a
-  FH_MAP_CONSTANT,  // constants[a]
-  FH_MAP_RAMP,      // the INT64 ramp_origin + sum of index[axis] * ramp[axis], converted
-#define FH_MAP_ANY(id, name, arity) FH_MAP_##id,
-#define FH_MAP_FLOAT FH_MAP_ANY
-#define FH_MAP_INTEGER FH_MAP_ANY
-#include "prim/map_ops.def"
+  FH_MAP_LOAD,      // the element of operand `source`
+  FH_MAP_RAMP,      // the offset of that element: a ramp is a view, marked absent, of no memory
+  FH_MAP_ARGUMENT,  // argument `source`
+  FH_MAP_CONSTANT,  // `bits`
+  FH_MAP_CAST,
+  // The word of prim/random.h at ramp `source`, in draw `bits`. It takes a seed and an offset,
+  // which are the same for every element.
+  FH_MAP_RANDOM,
+#include "map/functions.inc"  // the rows of map_functions.table
   FH_MAP_OP_COUNT,
 } fh_map_op;
 
-// For a function, a, b and c are earlier values; those beyond its arity repeat a.
 typedef struct {
-  uint8_t op, a, b, c;
+  uint8_t op;
+  uint8_t type, from;  // the dtypes of its value, and of the last value that it takes
+  uint16_t to;         // never a place that it reads, nor that of an earlier load, ramp or scalar
+  uint16_t takes[3];   // places; those beyond its arity repeat the last
+  uint16_t source;
+  uint64_t bits;
 } fh_map_instruction;
 
-// A hint that the program is a well-known one, for which a device may have a fused kernel. Running
-// the instructions is always right.
-typedef enum {
-  FH_MAP_UNNAMED,
-  // Inputs: state, x[4], y[4]. With z = x + y and gate = sigmoid(z[0]), tanh(z[1]), sigmoid(z[2]),
-  // sigmoid(z[3]), the outputs are next = mul_add(gate[2], state, gate[0] * gate[1]), then
-  // gate[3] * tanh(next), then gate[4]. A gate's output may overwrite only its own x or y.
-  FH_MAP_GATED_UPDATE,
-  // The same with further inputs p[4], q[4], and z = (x + y) + (p + q).
-  FH_MAP_GATED_UPDATE_BIASED,
-  // Inputs: x[2], cos[2], sin[2]. The outputs are mul_add(x[0], cos[0], -x[1] * sin[0]) and
-  // mul_add(x[1], cos[1], x[0] * sin[1]).
-  FH_MAP_ROTATION,
-  // The same, where each second operand is the element after the first.
-  FH_MAP_ROTATION_OF_NEIGHBOURS,
-  FH_MAP_PATTERN_COUNT,
-} fh_map_pattern;
+enum { FH_MAP_POSITION = UINT16_MAX };
+
+// What an operand or an argument is to its formula, and the type of its value in the program.
+typedef struct {
+  uint16_t term;  // or FH_MAP_POSITION, the ramp that counts the elements in row-major order
+  uint8_t part;   // 1 for the imaginary part
+  uint8_t type;
+} fh_map_port;
 
 typedef struct {
-  // FLOAT, DOUBLE, INT32 or INT64. A program that applies no function may name any real dtype.
-  fh_dtype compute;
-  fh_map_pattern pattern;
-  int32_t input_count;
-  int32_t length;
-  uint8_t results[FH_MAP_MAX_OUTPUTS];       // the value that each output takes
-  uint64_t constants[FH_MAP_MAX_CONSTANTS];  // each starts with an element of the compute type
-  int64_t ramp_origin;
-  int64_t ramp[FH_MAX_RANK];
-  fh_map_instruction code[FH_MAP_MAX_LENGTH];
+  const fh_map_instruction *code;
+  const uint16_t *results;   // the place that each output takes
+  const fh_map_port *ports;  // the operands', then the arguments'
+  uint16_t length, place_count;
+  uint16_t load_count, input_count, operand_count, argument_count;
+  uint16_t fused;     // from 1, its number among those that have kernels of their own; or 0
+  float nanoseconds;  // of arithmetic for an element, roughly
 } fh_map_program;
+
+// Those that have such kernels, in order, then null.
+extern const fh_map_program *const fh_fused_programs[];
+
+typedef struct {
+  const fh_map_program *program;
+  uint64_t arguments[];  // member by member; each starts with an element of its type
+} fh_map;
+
+static inline int32_t fh_map_member_count(const fh_step *step) {
+  const int32_t each = ((const fh_map *)step->params)->program->operand_count;
+  return step->operand_count == each ? 1 : step->operand_count / each;
+}

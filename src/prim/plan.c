@@ -1,72 +1,82 @@
 #include "prim/plan.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "base/alloc.h"
 #include "base/arith.h"
+#include "base/recycle.h"
 
-// Most plans fit their first block, and so cost one allocation.
-enum { BLOCK_BYTES = 4096, ALIGNMENT = 16 };
+// Most plans fit their first block.
+enum { BLOCK_BYTES = 8192, ALIGNMENT = 16 };
 
 typedef struct block {
   struct block *next;
   _Alignas(ALIGNMENT) char bytes[];
 } block;
 
+typedef struct held {
+  struct held *next;
+  fh_counted *object;
+} held;
+
 typedef struct {
   fh_plan plan;
-  _Atomic int64_t references;
+  held *holds;
   block *later_blocks;
   char *free_space;
   size_t free_bytes;
-  _Alignas(ALIGNMENT) char first_block[BLOCK_BYTES];
-} counted_plan;
+  _Alignas(ALIGNMENT) char first_block[];
+} owning_plan;
+
+static void destroy(fh_counted *counted) {
+  owning_plan *owner = (owning_plan *)counted;
+  for (const held *each = owner->holds; each; each = each->next) fh_release(each->object);
+  while (owner->later_blocks) {
+    block *first = owner->later_blocks;
+    owner->later_blocks = first->next;
+    fh_give_block(first);
+  }
+  fh_give_block(owner);
+}
 
 fh_plan *fh_plan_create(const char *name, int32_t slot_capacity) {
-  counted_plan *counted = fh_malloc(sizeof *counted);
-  if (!counted) return NULL;
-  atomic_init(&counted->references, 1);
-  counted->later_blocks = NULL;
-  counted->free_space = counted->first_block;
-  counted->free_bytes = BLOCK_BYTES;
-  counted->plan = (fh_plan){.name = name};
-  counted->plan.slots = fh_plan_allocate(&counted->plan, slot_capacity * sizeof(fh_slot));
-  if (counted->plan.slots) return &counted->plan;
-  free(counted);
+  owning_plan *owner = fh_take_block(BLOCK_BYTES);
+  if (!owner) return NULL;
+  *owner = (owning_plan){.plan = {{1, destroy}, name},
+                         .free_space = owner->first_block,
+                         .free_bytes = BLOCK_BYTES - sizeof *owner};
+  owner->plan.slots = fh_plan_allocate(&owner->plan, slot_capacity * sizeof(fh_slot));
+  if (owner->plan.slots) return &owner->plan;
+  fh_give_block(owner);
   return NULL;
 }
 
 void *fh_plan_allocate(fh_plan *plan, size_t bytes) {
-  counted_plan *counted = (counted_plan *)plan;
-  bytes = fh_round_up((int64_t)bytes, ALIGNMENT);
-  if (bytes > counted->free_bytes) {
-    block *added = fh_malloc(sizeof *added + bytes + BLOCK_BYTES);
+  owning_plan *owner = (owning_plan *)plan;
+  bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+  if (bytes > owner->free_bytes) {
+    const size_t size = fh_round_up((int64_t)(sizeof(block) + bytes), BLOCK_BYTES);
+    block *added = fh_take_block(size);
     if (!added) return NULL;
-    added->next = counted->later_blocks;
-    counted->later_blocks = added;
-    counted->free_space = added->bytes;
-    counted->free_bytes = bytes + BLOCK_BYTES;
+    added->next = owner->later_blocks;
+    owner->later_blocks = added;
+    owner->free_space = added->bytes;
+    owner->free_bytes = size - sizeof *added;
   }
-  void *space = counted->free_space;
-  counted->free_space += bytes;
-  counted->free_bytes -= bytes;
+  void *space = owner->free_space;
+  owner->free_space += bytes;
+  owner->free_bytes -= bytes;
   return space;
 }
 
-void fh_plan_retain(const fh_plan *plan) { ((counted_plan *)plan)->references++; }
-
-void fh_plan_release(const fh_plan *plan) {
-  counted_plan *counted = (counted_plan *)plan;
-  if (--counted->references > 0) return;
-  while (counted->later_blocks) {
-    block *first = counted->later_blocks;
-    counted->later_blocks = first->next;
-    free(first);
-  }
-  free(counted);
+bool fh_plan_hold(fh_plan *plan, fh_counted *object) {
+  owning_plan *owner = (owning_plan *)plan;
+  held *added = fh_plan_allocate(plan, sizeof *added);
+  if (!added) return false;
+  fh_retain(object);
+  *added = (held){owner->holds, object};
+  owner->holds = added;
+  return true;
 }
 
 fh_text fh_slot_name(const fh_slot *slot) {
@@ -87,7 +97,11 @@ fh_text fh_fault_text(const fh_plan *plan, const fh_fault *fault) {
   };
   const fh_text name = fh_slot_name(&plan->slots[fault->slot]);
   fh_text out;
-  if (fault->kind == FH_FAULT_COUNT) {
+  if (fault->kind == FH_FAULT_ROOM) {
+    snprintf(out.text, sizeof out.text,
+             "the result has %" PRId64 " entries, but %.40s has room for %" PRId64, fault->value,
+             name.text, fault->limit);
+  } else if (fault->kind == FH_FAULT_COUNT) {
     snprintf(out.text, sizeof out.text,
              "%.40s has %" PRId64 " true elements, but the output's shape needs %" PRId64,
              name.text, fault->value, fault->limit);

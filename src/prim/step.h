@@ -1,26 +1,12 @@
 // A step: one primitive applied to some views. This is all that a device is ever asked to run.
 #pragma once
 
+#include "base/counted.h"
 #include "tensor/view.h"
 
-// Each has a header in this folder that gives its operands, its parameters and its meaning.
 typedef enum {
-  FH_PRIM_MAP,
-  FH_PRIM_COPY,
-  FH_PRIM_GATHER,
-  FH_PRIM_SCATTER,
-  FH_PRIM_SPLICE,
-  FH_PRIM_COMPRESS,
-  FH_PRIM_LOCATE,
-  FH_PRIM_REDUCE,
-  FH_PRIM_NORMALIZE,
-  FH_PRIM_SOFTMAX,
-  FH_PRIM_SCAN,
-  FH_PRIM_SORT,
-  FH_PRIM_SOLVE,
-  FH_PRIM_GEMM,
-  FH_PRIM_QUANT_GEMM,
-  FH_PRIM_ATTENTION,
+#define FH_PRIMITIVE(id, ...) FH_PRIM_##id,
+#include "prim/primitives.def"
   FH_PRIM_COUNT,
 } fh_prim;
 
@@ -54,6 +40,8 @@ typedef struct fh_step {
   fh_operand *operands;
   void *params;  // the primitive's own struct
   struct fh_step *next;
+  size_t params_size;
+  fh_counted *prepared;  // what the device made of it beforehand, if it asked to
 } fh_step;
 
 // The address of a view's first element, given each slot's base. Not for sub-byte dtypes.
@@ -67,6 +55,7 @@ typedef enum {
   FH_FAULT_WINDOW,  // a window that starts at `value` does not fit: the last start is `limit`
   FH_FAULT_LENGTH,  // `value` is not a length from 0 to `limit`
   FH_FAULT_COUNT,   // a mask has `value` true elements where the output has room for `limit`
+  FH_FAULT_ROOM,    // a result of `value` entries does not fit an output given for `limit`
 } fh_fault_kind;
 
 // What only a launch can find, because it is in the data. A step with several reports the one at
@@ -81,10 +70,12 @@ typedef struct {
 
 typedef void fh_view_visitor(void *context, const fh_view *part);
 
+#define FH_ANY_OPERAND UINT32_MAX
+
 typedef struct {
   const char *name;
-  // Whether an output may be the very same view as an input.
-  bool works_in_place;
+  // A bit for each input that an output may be the very same view as. The last stands for the rest.
+  uint32_t overwritable;
   // Visits the parts of an FH_PARTLY operand that the step touches, reading its indices through
   // the host-readable `bases`. Bad indices touch nothing.
   void (*footprint)(const fh_step *step, int operand, char *const *bases, fh_view_visitor *visit,
@@ -92,3 +83,7 @@ typedef struct {
 } fh_primitive;
 
 extern const fh_primitive fh_primitives[FH_PRIM_COUNT];
+
+static inline bool fh_may_overwrite(const fh_step *step, int input) {
+  return fh_primitives[step->prim].overwritable >> (input < 31 ? input : 31) & 1;
+}

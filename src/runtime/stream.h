@@ -8,7 +8,7 @@
 #include <sys/queue.h>
 
 #include "acl/acl_rt.h"
-#include "device/counted.h"
+#include "base/counted.h"
 #include "device/device.h"
 
 typedef struct fh_graph fh_graph;

@@ -1,6 +1,5 @@
 // The arrays and lists.
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tensor/descriptor.h"
@@ -32,7 +31,8 @@ static fh_status destroy_list(fh_handle_kind kind, fh_handle_kind member_kind, c
                               const char *call) {
   const fh_array *list = fh_handle_object(kind, handle, NULL, NULL);
   for (int64_t i = 0; list && i < list->count; i++) {
-    free(fh_handle_close(member_kind, fh_list_member(list, i), NULL, NULL));
+    fh_descriptor_free(member_kind,
+                       fh_handle_close(member_kind, fh_list_member(list, i), NULL, NULL));
   }
   return fh_descriptor_destroy(kind, handle, call);
 }

@@ -24,10 +24,15 @@ void *fh_descriptor_create(fh_handle_kind kind, size_t bytes, const char *call, 
   return handle;
 }
 
+void fh_descriptor_free(fh_handle_kind kind, void *object) {
+  if (object && kind == FH_HANDLE_TENSOR) fh_release((fh_counted *)((fh_tensor *)object)->found);
+  free(object);
+}
+
 fh_status fh_descriptor_destroy(fh_handle_kind kind, const void *handle, const char *call) {
   void *object = fh_handle_close(kind, handle, call, "the argument");
   if (handle && !object) return fail_not_live(kind, call, "the argument");
-  free(object);
+  fh_descriptor_free(kind, object);
   return ACL_SUCCESS;
 }
 

@@ -22,6 +22,8 @@ static fh_status describe(fh_tensor *tensor, const char *call, const int64_t *sh
                           const int64_t *storage_shape, uint64_t storage_rank, void *data) {
   if (rank > 0 && !shape) return fh_fail_null(call, "viewDims");
   tensor->view = describe_view(shape, kept_rank(rank), dtype, stride, offset);
+  fh_release((fh_counted *)tensor->found);
+  tensor->found = NULL;
   tensor->rank = rank;
   tensor->is_representable = fh_view_is_representable(&tensor->view);
   tensor->format = format;
@@ -38,8 +40,10 @@ aclTensor *aclCreateTensor(const int64_t *viewDims, uint64_t viewDimsNum, aclDat
                            const int64_t *storageDims, uint64_t storageDimsNum, void *tensorData) {
   void *tensor;
   aclTensor *handle = fh_descriptor_create(FH_HANDLE_TENSOR, sizeof(fh_tensor), __func__, &tensor);
-  if (handle && describe(tensor, __func__, viewDims, viewDimsNum, dataType, stride, offset, format,
-                         storageDims, storageDimsNum, tensorData) != ACL_SUCCESS) {
+  if (!handle) return NULL;
+  ((fh_tensor *)tensor)->found = NULL;
+  if (describe(tensor, __func__, viewDims, viewDimsNum, dataType, stride, offset, format,
+               storageDims, storageDimsNum, tensorData) != ACL_SUCCESS) {
     aclDestroyTensor(handle);
     return NULL;
   }
@@ -58,6 +62,17 @@ aclnnStatus aclInitTensor(aclTensor *tensor, const int64_t *viewDims, uint64_t v
 
 aclnnStatus aclDestroyTensor(const aclTensor *tensor) {
   return fh_descriptor_destroy(FH_HANDLE_TENSOR, tensor, __func__);
+}
+
+static void free_found_size(fh_counted *counted) { free(counted); }
+
+fh_found_size *fh_await_size(fh_tensor *tensor, int axis) {
+  if (tensor->found && tensor->found->axis == axis) return tensor->found;
+  fh_found_size *found = fh_malloc(sizeof *found);
+  if (!found) return NULL;
+  *found = (fh_found_size){{1, free_found_size}, axis, tensor->view.shape[axis]};
+  fh_release((fh_counted *)tensor->found);
+  return tensor->found = found;
 }
 
 // The tensor, if it is live and the getter has somewhere to put its answer.
@@ -90,7 +105,9 @@ static fh_status hand_over(const char *call, const int64_t *source, uint64_t ran
 
 aclnnStatus aclGetViewShape(const aclTensor *tensor, int64_t **values, uint64_t *count) {
   const fh_tensor *t = queried(tensor, __func__, values, "values");
-  return t ? hand_over(__func__, t->view.shape, t->rank, values, count) : fh_last_error();
+  if (!t) return fh_last_error();
+  const fh_view view = fh_tensor_view(t);
+  return hand_over(__func__, view.shape, t->rank, values, count);
 }
 
 aclnnStatus aclGetViewStrides(const aclTensor *tensor, int64_t **values, uint64_t *count) {

@@ -109,9 +109,9 @@ static bool put_operands(const fh_plan *plan) {
 // Nothing is said of a device that has only one route.
 static void put_route(const fh_plan *plan, bool follows) {
   const fh_backend *backend = fh_runtime.backend;
-  if (!backend->stages) return;
+  if (backend == &fh_cpu_backend) return;
   const fh_step *step = plan->steps;
-  while (step && !backend->stages(step)) step = step->next;
+  while (step && backend->supports(step) != FH_STAGES) step = step->next;
   put("%s\"route\":\"%s%s\"", follows ? "," : "", step ? "staged " : backend->name,
       step ? fh_primitives[step->prim].name : "");
 }

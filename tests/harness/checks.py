@@ -26,6 +26,7 @@ def checks_of(record):
     """The record's tests, by name."""
     for isa in machine.instruction_sets():
         yield isa, partial(results_on_cpu, record, isa)
+    yield "lowered", partial(results_when_lowered, record)
     yield "cuda", partial(results_on_cuda, record)
     yield "refusals", partial(refusals, record)
     yield "far", partial(results_past_32_bits, record)
@@ -43,6 +44,10 @@ def results_on_cpu(record, isa):
     for case in cases:
         same_bits = len({fingerprints[case] for fingerprints in runs}) == 1
         assert same_bits or case.failure, f"{case}\ndiffers between 1, 2 and 5 threads"
+
+
+def results_when_lowered(record):
+    run_all([case for case in cases_of(record) if not _is_rejected(case)], DeviceBuffer, lower=1)
 
 
 def results_on_cuda(record):

@@ -85,6 +85,8 @@ def _spoilt(parameter, argument, rng):
     if kind in ("int8_t", "int32_t", "int", "int64_t"):
         limit = 2 ** {"int8_t": 7, "int64_t": 63}.get(kind, 31)
         return min(max(rng.choice(_INTEGERS), -limit), limit - 1)
+    if kind in ("uint32_t", "uint64_t"):
+        return rng.choice(_INTEGERS) % 2 ** int(kind[4:6])
     choices = {
         "aclScalar*": _SCALARS,
         "aclDataType": (*foothill.DType, -1, 64, 2**31 - 1),

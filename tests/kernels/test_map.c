@@ -1,13 +1,19 @@
 // The map driver's paths, in C so that the sanitizers and the Arm emulator reach them. The
 // operators' meanings are tested from tests/ops.
 
+#include <math.h>
+#include <string.h>
+
 #include "aclnnop/aclnn_add.h"
-#include "aclnnop/aclnn_thnn_fused_lstm_cell.h"
 #include "base/arith.h"
 #include "base/number.h"
+#include "device/cpu/map/kernels/map.h"
+#include "device/cpu/run.h"
 #include "each_isa.h"
 
 #include "../runtime/support.h"
+
+FH_KERNEL_TABLES(fh_fused_kernels, fh_map_fused);
 
 // Its memory ends with its last element, so that AddressSanitizer sees any overrun.
 typedef struct {
@@ -95,37 +101,69 @@ static void every_pair_of_layouts_adds_up(void) {
   }
 }
 
-enum { BATCH = 3, HIDDEN = 301, HY = 5, CELL_TENSORS = 8 };
+enum { ROWS = 3, COLUMNS = 301 };
 
-static void run_cell(matrix m[CELL_TENSORS], fh_dtype dtype, bool biased, layout state) {
-  for (int i = 0; i < CELL_TENSORS; i++) {
-    const bool is_bias = i == 3 || i == 4, is_state = i == 2 || i == HY || i == HY + 1;
-    m[i] = new_matrix(dtype, is_bias ? 1 : 2, is_bias ? 1 : BATCH, is_state ? HIDDEN : 4 * HIDDEN,
-                      is_state ? state : DENSE);
-    if (i < HY) fill(&m[i], i, 0.071);
+// Each operand has a slot of its own, but for the members of a pair. Returns their bytes, end to
+// end. The caller frees them.
+static char *run_program(const fh_map_program *program, fh_dtype dtype, bool in_pairs, layout last,
+                         size_t *bytes) {
+  const int count = program->operand_count, members = in_pairs ? 2 : 1;
+  matrix m[FH_MAP_MAX_OPERANDS];
+  fh_operand operands[FH_MAP_MAX_OPERANDS];
+  char *bases[FH_MAP_MAX_OPERANDS];
+  for (int i = 0; i < count; i++) {
+    const int slot = i / members;
+    const bool repeats = slot == program->input_count / members - 1 && !in_pairs;
+    if (i % members == 0) {
+      m[slot] = new_matrix(dtype, 2, ROWS, COLUMNS * members, repeats ? last : PADDED);
+      fill(&m[slot], slot, 0.071);
+      bases[slot] = m[slot].data;
+    }
+    const fh_view view = {
+        slot,        dtype,           2,
+        i % members, {ROWS, COLUMNS}, {m[slot].stride[0], m[slot].stride[1] * members}};
+    operands[i] = i < program->input_count ? fh_reads(&view) : fh_writes(&view);
   }
-  uint64_t size;
-  aclOpExecutor *executor;
-  assert_ok(aclnnThnnFusedLstmCellGetWorkspaceSize(
-      m[0].tensor, m[1].tensor, m[2].tensor, biased ? m[3].tensor : NULL,
-      biased ? m[4].tensor : NULL, m[5].tensor, m[6].tensor, m[7].tensor, &size, &executor));
-  assert_ok(aclnnThnnFusedLstmCell(NULL, size, executor, NULL));
-  assert_ok(aclrtSynchronizeDevice());
+  fh_map *map = calloc(1, sizeof *map + program->argument_count * sizeof *map->arguments);
+  map->program = program;
+  for (int i = 0; i < program->argument_count; i++) {
+    fh_number_store(fh_number_from_real(0.3 + i), program->ports[count + i].type,
+                    &map->arguments[i]);
+  }
+  fh_fault fault;
+  const fh_step step = {FH_PRIM_MAP, count, operands, map};
+  assert_ok(fh_cpu_run_step(&(fh_plan){.name = "map"}, &step, bases, &fault));
+  free(map);
+
+  const size_t size = fh_dtype_size(dtype);
+  char *all = malloc(size * count * ROWS * COLUMNS);
+  *bytes = 0;
+  for (int slot = 0; slot < count / members; slot++) {
+    for (int64_t i = 0; i < count_of(&m[slot]); i++, *bytes += size) {
+      const fh_number value = fh_number_load(dtype, element(&m[slot], i));
+      fh_number_store(isnan(value.real) ? fh_number_from_real(NAN) : value, dtype, all + *bytes);
+    }
+    free_matrix(&m[slot]);
+  }
+  return all;
 }
 
-// A strided state keeps the cell out of its fused kernel.
-static void a_fused_kernel_matches_the_interpreter(void) {
-  for (int variant = 0; variant < 4; variant++) {
-    matrix fused[CELL_TENSORS], interpreted[CELL_TENSORS];
-    run_cell(fused, variant / 2 ? ACL_FLOAT16 : ACL_FLOAT, variant % 2, DENSE);
-    run_cell(interpreted, variant / 2 ? ACL_FLOAT16 : ACL_FLOAT, variant % 2, SPACED);
-    assert_true(value_at(&fused[HY], 0) != 0);
-    for (int i = 0; i < CELL_TENSORS; i++) {
-      for (int64_t at = 0; at < count_of(&fused[i]); at++) {
-        assert_true(value_at(&fused[i], at) == value_at(&interpreted[i], at));
-      }
-      free_matrix(&fused[i]);
-      free_matrix(&interpreted[i]);
+static void every_fused_kernel_matches_the_interpreter(void) {
+  static const fh_dtype dtypes[] = {ACL_FLOAT, ACL_FLOAT16, ACL_BF16};
+  assert_non_null(fh_fused_programs[0]);
+  for (const fh_map_program *const *each = fh_fused_programs; *each; each++) {
+    fh_map_program interpreted = **each;
+    interpreted.fused = 0;
+    const bool in_pairs = fh_map_fused[fh_cpu_isa()]->numbered[(*each)->fused - 1].has_pairs;
+    for (int variant = 0; variant < 6; variant++) {
+      const layout last = variant % 2 ? ONE_COLUMN : DENSE;
+      size_t bytes;
+      char *got = run_program(*each, dtypes[variant / 2], in_pairs, last, &bytes);
+      char *wanted = run_program(&interpreted, dtypes[variant / 2], in_pairs, last, &bytes);
+      if (memcmp(got, wanted, bytes) != 0)
+        fail_msg("program %d, variant %d", (*each)->fused, variant);
+      free(got);
+      free(wanted);
     }
   }
 }
@@ -133,7 +171,7 @@ static void a_fused_kernel_matches_the_interpreter(void) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       ON_EACH_ISA(every_pair_of_layouts_adds_up),
-      ON_EACH_ISA(a_fused_kernel_matches_the_interpreter),
+      ON_EACH_ISA(every_fused_kernel_matches_the_interpreter),
   };
   return cmocka_run_group_tests(tests, start_runtime, stop_runtime);
 }

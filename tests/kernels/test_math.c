@@ -7,12 +7,12 @@
 #include "device/cpu/map/kernels/map.h"
 #include "each_isa.h"
 
-FH_KERNEL_TABLES(fh_map_kernels, fh_map_f32);
+FH_KERNEL_TABLES(fh_map_kernels, fh_map_functions);
 
 static uint64_t sampling_step = 16411;  // a prime, so that every low bit varies
 
 static double sigmoid(double x) { return 1 / (1 + exp(-x)); }
-static double gelu(double x) { return x * (erfc(-x / sqrt(2)) / 2); }
+static double normal_cdf(double x) { return erfc(-x / sqrt(2)) / 2; }
 
 typedef struct {
   const char *name;
@@ -22,9 +22,11 @@ typedef struct {
 } function;
 
 static const function functions[] = {
-    {"exp", FH_MAP_EXP, exp, 4, 0},     {"sigmoid", FH_MAP_SIGMOID, sigmoid, 4, 0},
-    {"tanh", FH_MAP_TANH, tanh, 4, 0},  {"log", FH_MAP_LOG, log, 4, 0},
-    {"gelu", FH_MAP_GELU, gelu, 10, 1},
+    {"exp", FH_MAP_EXP, exp, 4, 0},
+    {"sigmoid", FH_MAP_SIGMOID, sigmoid, 4, 0},
+    {"tanh", FH_MAP_TANH, tanh, 4, 0},
+    {"log", FH_MAP_LOG, log, 4, 0},
+    {"normal_cdf", FH_MAP_NORMAL_CDF, normal_cdf, 8, 1},
 };
 enum { FUNCTIONS = sizeof functions / sizeof *functions, BATCH = 1024 };
 
@@ -40,7 +42,8 @@ static double error_in_ulps(float got, double want) {
 static double check(const function *f, const float *x, size_t n) {
   float y[BATCH];
   const fh_strip strip = {.data = (const char *)x};
-  fh_map_f32[fh_cpu_isa()]->ops[f->op]((char *)y, n * sizeof *y, &strip, &strip, &strip);
+  fh_map_functions[fh_cpu_isa()]->of[f->op][ACL_FLOAT]((char *)y, n * sizeof *y,
+                                                       (fh_strip[]){strip, strip, strip});
   double worst = 0;
   for (size_t i = 0; i < n; i++) {
     const double want = f->reference(x[i]), error = error_in_ulps(y[i], want);

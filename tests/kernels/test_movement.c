@@ -80,10 +80,10 @@ static void strides_reach_past_32_bits(void) {
       (void *[]){(char[]){7, 8}, huge, (int32_t[]){1}});
   assert_memory_equal(huge + FAR, "\7\10", 2);
 
-  fh_operand compress[] = {{list_of(0, ACL_UINT8, 2), FH_WRITE},
-                           {rows, FH_READ},
-                           {matrix_of(2, ACL_BOOL, 2, 2), FH_READ}};
-  run(&(fh_step){FH_PRIM_COMPRESS, 3, compress, &(fh_compress){0}},
+  fh_operand compress[FH_COMPRESS_OPERANDS] = {{list_of(0, ACL_UINT8, 2), FH_WRITE},
+                                               {rows, FH_READ},
+                                               {matrix_of(2, ACL_BOOL, 2, 2), FH_READ}};
+  run(&(fh_step){FH_PRIM_COMPRESS, FH_COMPRESS_OPERANDS, compress, &(fh_compress){0}},
       (void *[]){out, huge, (uint8_t[]){0, 128, 0, 2}});
   assert_memory_equal(out, "\0\10", 2);
 
@@ -182,11 +182,11 @@ static void a_bad_index_spares_its_own_block_alone(void) {
 
 static void footprints_follow_masks_and_windows(void **state) {
   (void)state;
-  fh_operand compress[] = {{matrix_of(0, ACL_UINT8, 2, 4), FH_WRITE},
-                           {matrix_of(0, ACL_UINT8, 3, 4), FH_READ},
-                           {list_of(1, ACL_BOOL, 3), FH_READ}};
-  assert_footprint(&(fh_step){FH_PRIM_COMPRESS, 3, compress, &(fh_compress){0}}, FH_COMPRESS_FROM,
-                   (void *[]){NULL, (char[]){1, 0, 1}}, "####....####");
+  fh_operand compress[FH_COMPRESS_OPERANDS] = {{matrix_of(0, ACL_UINT8, 2, 4), FH_WRITE},
+                                               {matrix_of(0, ACL_UINT8, 3, 4), FH_READ},
+                                               {list_of(1, ACL_BOOL, 3), FH_READ}};
+  assert_footprint(&(fh_step){FH_PRIM_COMPRESS, FH_COMPRESS_OPERANDS, compress, &(fh_compress){0}},
+                   FH_COMPRESS_FROM, (void *[]){NULL, (char[]){1, 0, 1}}, "####....####");
 
   // The second entry is disabled, and the third does not fit.
   fh_operand splice[] = {{matrix_of(0, ACL_UINT8, 3, 4), FH_READ},

@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "foothill/foothill.h"
+#include "plan/bind.h"
 #include "plan/copy.h"
+#include "plan/executor.h"
 #include "support.h"
 
 static const fh_parameter parameters[] = {
@@ -13,7 +15,7 @@ static const fh_operator relay = {.name = "aclnnRelay", .parameters = parameters
 static aclnnStatus plan_relay(aclTensor *self, aclTensor *out, aclOpExecutor **executor) {
   uint64_t workspace_size = 0;
   fh_call call = fh_call_begin(&relay);
-  const fh_view *from = fh_bind(&call, self), *to = fh_bind(&call, out);
+  const fh_view *from = fh_bind(&call, 0, self), *to = fh_bind(&call, 1, out);
   if (fh_call_ok(&call)) {
     fh_view temporary = fh_add_temporary(&call, ACL_UINT8, from->rank, from->shape);
     fh_emit_copy(&call, &temporary, from);

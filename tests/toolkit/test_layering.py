@@ -19,7 +19,7 @@ ALLOWED = {layer: LAYERS[position:] for position, layer in enumerate(LAYERS)} | 
     "trace": ["trace", *LAYERS[2:]],
     "cli": ["cli", "check"],
 }
-PUBLIC = ["acl", "aclnn", "aclnnop", "foothill"]
+PUBLIC = ["acl", "aclnn", "aclnnop", "foothill", "map"]  # The last is generated.
 
 
 def part_of(path):

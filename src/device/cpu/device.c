@@ -4,6 +4,7 @@
 #include "device/cpu/memory.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/queue.h"
+#include "device/cpu/run.h"
 
 static aclError open_devices(int *device_count) {
   int wanted = fh_current_settings()->device_count;
@@ -14,6 +15,8 @@ static aclError open_devices(int *device_count) {
 const fh_backend fh_cpu_backend = {
     .name = "cpu",
     .reads_host_memory = true,
+    .supports = fh_cpu_supports,
+    .prepare = fh_cpu_prepare,
     .open = open_devices,
     .close = fh_pool_stop,
     .memory_size = fh_cpu_memory_size,

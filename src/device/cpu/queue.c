@@ -27,6 +27,7 @@ struct fh_queue {
   _Atomic uint64_t queued, finished;  // items handed to the thread; equal when the queue is idle
   pthread_t thread;
   bool has_thread, closing;
+  fh_arena arena;
 
   atomic_bool has_fault;
   uint64_t fault_sequence;
@@ -55,9 +56,9 @@ bool fh_cpu_take_fault(fh_queue *queue, uint64_t up_to, fh_fault_report *report)
   return taken;
 }
 
-static bool launch(const fh_work *work, fh_fault_report *report) {
+static bool launch(fh_queue *queue, const fh_work *work, fh_fault_report *report) {
   const fh_plan *plan = work->launch.plan;
-  report->code = fh_cpu_run_plan(plan, work->memory, &report->fault);
+  report->code = fh_cpu_run_plan(plan, work->memory, &queue->arena, &report->fault);
   if (report->code == ACL_SUCCESS && report->fault.kind == FH_FAULT_NONE) return true;
   report->operator_name = plan->name;
   if (report->code == ACL_SUCCESS) {
@@ -70,10 +71,10 @@ static bool launch(const fh_work *work, fh_fault_report *report) {
 }
 
 // False if the work failed.
-static bool perform(const fh_work *work, fh_fault_report *fault) {
+static bool perform(fh_queue *queue, const fh_work *work, fh_fault_report *fault) {
   switch (work->kind) {
     case FH_WORK_LAUNCH:
-      return launch(work, fault);
+      return launch(queue, work, fault);
     case FH_WORK_COPY:
     case FH_WORK_FILL:
       fh_cpu_transfer(0, work);
@@ -97,7 +98,7 @@ static bool perform(const fh_work *work, fh_fault_report *fault) {
 static aclError execute(fh_queue *queue, const fh_work *work, bool caller_waits) {
   if (work->witness) work->witness->starting(work);
   fh_fault_report fault;
-  bool clean = (work->skipped_after_fault && queue->has_fault) || perform(work, &fault);
+  bool clean = (work->skipped_after_fault && queue->has_fault) || perform(queue, work, &fault);
   if (work->witness) work->witness->finished(work, clean ? NULL : &fault);
   if (clean) return ACL_SUCCESS;
   if (caller_waits && fault.code != ACL_ERROR_RT_VECTOR_CORE_EXCEPTION) return fault.code;
@@ -188,6 +189,7 @@ void fh_cpu_destroy_queue(fh_queue *queue) {
     pthread_mutex_unlock(&queue->lock);
     pthread_join(queue->thread, NULL);
   }
+  free(queue->arena.block);
   free(queue);
 }
 

@@ -54,6 +54,11 @@ struct Dense {
     return Values::of([&](int i) { return float(raw[i]); });
   }
 
+  static FH_SHARED Raw load_raw(const Operand &from, int64_t offset) {
+    if (!from.repeats) return bit_cast<Raw>(at<uint4>(from.data + offset));
+    return Raw::of([&](int) { return at<Stored>(from.data + offset); });
+  }
+
   static FH_SHARED Values load(const Operand &from, int64_t offset) {
     if (!from.repeats) return load_run(from.data + offset);
     const float value = float(at<Stored>(from.data + offset));

@@ -135,7 +135,8 @@ aclError elapsed(fh_signal *start, fh_signal *end, float *milliseconds) {
 fh_backend describe() {
   fh_backend cuda = {};
   cuda.name = "cuda";
-  cuda.stages = is_staged;
+  cuda.supports = supports;
+  cuda.prepare = prepare;
   cuda.open = open_devices;
   cuda.close = [] { services->stop_cpu_threads(); };
   cuda.memory_size = memory_size;

@@ -2,6 +2,10 @@
 
 #include <cublasLt.h>
 
+#include <map>
+#include <mutex>
+#include <optional>
+
 namespace fh {
 namespace {
 
@@ -36,11 +40,20 @@ void set(Setter setter, Object *object, Attribute attribute, Value value) {
   check_blas(setter(object, attribute, &value, sizeof value));
 }
 
+// One signature can still need several kernels, since they depend on the GPU and on the alignment
+// of the addresses.
+struct KernelMemo : fh_counted {
+  using Facts = std::vector<int64_t>;
+
+  std::mutex mutex;
+  std::map<Facts, std::optional<cublasLtMatmulHeuristicResult_t>> kernels;
+};
+
 // The descriptors of one call, which own no resources.
 class Call {
  public:
   // `product` has a column-major `d`.
-  Call(const Product &product, int64_t batch) {
+  Call(const Product &product, int64_t batch) : facts_{product.in_tf32, batch} {
     const auto compute = product.in_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
     check_blas(cublasLtMatmulDescInit(&operation_, compute, CUDA_R_32F));
     check_blas(cublasLtMatmulPreferenceInit(&preference_));
@@ -58,13 +71,14 @@ class Call {
     describe(d_, product.d, batch, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES);
   }
 
-  bool find_kernel(cublasLtHandle_t blas) {
-    int found = 0;
-    const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
-        blas, &operation_, &a_, &b_, &c_, &d_, &preference_, 1, &kernel_, &found);
-    if (status == CUBLAS_STATUS_NOT_SUPPORTED) return false;
-    check_blas(status);
-    return found > 0 && kernel_.state == CUBLAS_STATUS_SUCCESS;
+  bool find_kernel(Gpu &gpu, KernelMemo &memo) {
+    facts_.push_back(gpu.device());
+    const std::lock_guard lock(memo.mutex);
+    auto known = memo.kernels.find(facts_);
+    if (known == memo.kernels.end())
+      known = memo.kernels.emplace(facts_, ask_heuristic(gpu.blas())).first;
+    if (known->second) kernel_ = *known->second;
+    return known->second.has_value();
   }
 
   void run(Launch &launch, const Product &product, int64_t first) {
@@ -80,6 +94,16 @@ class Call {
   }
 
  private:
+  std::optional<cublasLtMatmulHeuristicResult_t> ask_heuristic(cublasLtHandle_t blas) {
+    int found = 0;
+    cublasLtMatmulHeuristicResult_t kernel = {};
+    const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
+        blas, &operation_, &a_, &b_, &c_, &d_, &preference_, 1, &kernel, &found);
+    if (status != CUBLAS_STATUS_NOT_SUPPORTED) check_blas(status);
+    const bool is_usable = found > 0 && kernel.state == CUBLAS_STATUS_SUCCESS;
+    return is_usable ? std::optional(kernel) : std::nullopt;
+  }
+
   template <class Value>
   void prefer(cublasLtMatmulPreferenceAttributes_t attribute, Value value) {
     set(cublasLtMatmulPreferenceSetAttribute, &preference_, attribute, value);
@@ -89,6 +113,7 @@ class Call {
   Matrix orient(const Matrix &matrix, bool transposes, cublasLtMatmulDescAttributes_t attribute) {
     set<int32_t>(cublasLtMatmulDescSetAttribute, &operation_, attribute,
                  transposes ? CUBLAS_OP_T : CUBLAS_OP_N);
+    facts_.push_back(transposes);
     return transposes ? matrix.transposed() : matrix;
   }
 
@@ -101,12 +126,16 @@ class Call {
     set<int64_t>(cublasLtMatrixLayoutSetAttribute, &layout,
                  CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, matrix.batch_stride);
     prefer<uint32_t>(alignment, matrix.alignment());
+    facts_.insert(facts_.end(),
+                  {matrix.dtype, matrix.rows, matrix.columns, matrix.leading_dimension(),
+                   matrix.batch_stride, matrix.alignment()});
   }
 
   cublasLtMatmulDescOpaque_t operation_;
   cublasLtMatmulPreferenceOpaque_t preference_;
   cublasLtMatrixLayoutOpaque_t a_, b_, c_, d_;
   cublasLtMatmulHeuristicResult_t kernel_ = {};
+  KernelMemo::Facts facts_;
   char *workspace_ = nullptr;
 };
 
@@ -118,7 +147,12 @@ cublasLtContext *create_blas() {
   return blas;
 }
 
-bool multiply(Launch &launch, Product product) {
+fh_counted *create_kernel_memo() {
+  return new KernelMemo{{1, [](fh_counted *memo) { delete static_cast<KernelMemo *>(memo); }}};
+}
+
+bool multiply(Launch &launch, fh_counted *memo, Product product) {
+  KernelMemo &known = *static_cast<KernelMemo *>(memo);
   if (!product.c.data) {
     product.c = product.d;
     product.beta = 0;
@@ -136,10 +170,10 @@ bool multiply(Launch &launch, Product product) {
 
   const int64_t last = (product.batch - 1) / kLongestBatch * kLongestBatch;
   Call tail(product, product.batch - last);
-  if (!tail.find_kernel(launch.gpu().blas())) return false;
+  if (!tail.find_kernel(launch.gpu(), known)) return false;
   if (last > 0) {
     Call whole(product, kLongestBatch);
-    if (!whole.find_kernel(launch.gpu().blas())) return false;
+    if (!whole.find_kernel(launch.gpu(), known)) return false;
     for (int64_t first = 0; first < last; first += kLongestBatch) whole.run(launch, product, first);
   }
   tail.run(launch, product, last);

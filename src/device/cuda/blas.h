@@ -45,7 +45,10 @@ struct Product {
 
 cublasLtContext *create_blas();
 
+// For a step's `prepared`: remembers the kernels that cuBLASLt chooses for its products.
+fh_counted *create_kernel_memo();
+
 // False, with nothing queued, if cuBLASLt has no kernel for the product.
-bool multiply(Launch &launch, Product product);
+bool multiply(Launch &launch, fh_counted *memo, Product product);
 
 }  // namespace fh

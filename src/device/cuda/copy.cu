@@ -3,6 +3,10 @@
 #include "device/cuda/grid.h"
 #include "device/cuda/units.h"
 
+extern "C" {
+#include "prim/copy.h"
+}
+
 namespace fh {
 namespace {
 
@@ -99,8 +103,10 @@ void copy(Launch &launch, const Tensor &to, const Tensor &from) {
   for_each(launch, walk.count, Copy{walk, to.data, from.data, unit});
 }
 
-void run_copy(Launch &launch, const fh_step &step) {
+static void run_copy(Launch &launch, const fh_step &step) {
   copy(launch, launch.operand(step, FH_COPY_TO), launch.operand(step, FH_COPY_FROM));
 }
+
+const Driver fh_cuda_copy = {run_copy};
 
 }  // namespace fh

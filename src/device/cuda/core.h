@@ -11,15 +11,6 @@
 extern "C" {
 #include "base/arith.h"
 #include "device/device.h"
-#include "prim/copy.h"
-#include "prim/gemm.h"
-#include "prim/indexing.h"
-#include "prim/map.h"
-#include "prim/mask.h"
-#include "prim/normalize.h"
-#include "prim/reduce.h"
-#include "prim/softmax.h"
-#include "prim/splice.h"
 #include "tensor/nest.h"
 }
 

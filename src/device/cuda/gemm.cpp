@@ -80,7 +80,6 @@ class Gemm {
   }
 
   void run() {
-    require_blas_sizes();
     if (suits_fp8_cores() && compute(for_fp8_cores(a_), for_fp8_cores(b_))) return;
     const fh_dtype type = common_type();
     if (compute(as_type(a_, type), as_type(b_, type))) return;
@@ -96,16 +95,6 @@ class Gemm {
   bool has(int number) const { return step_.operands[number].access != FH_ABSENT; }
   int64_t m() const { return out_.shape[out_.rank - 2]; }
   int64_t n() const { return out_.shape[out_.rank - 1]; }
-
-  void require_blas_sizes() const {
-    constexpr int64_t kLargest = INT32_MAX - kWidestAccess;
-    const int64_t largest = fh_max(fh_max(m(), n()), a_.depth());
-    if (largest <= kLargest) return;
-    throw Failure{services->reject(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
-                                   "a side of the product is %lld; cuBLASLt takes at most %lld",
-                                   static_cast<long long>(largest),
-                                   static_cast<long long>(kLargest))};
-  }
 
   // The narrowest type that holds both operands exactly. Either half holds any FP8 value.
   fh_dtype common_type() const {
@@ -169,12 +158,12 @@ class Gemm {
     Product product = plain;
     product.alpha = params_.alpha;
     product.beta = params_.beta;
-    if (writes_directly(product) && multiply(launch_, product)) return true;
+    if (writes_directly(product) && multiply(launch_, step_.prepared, product)) return true;
 
     const Factor sums = allocate_like(launch_, out_, ACL_FLOAT, false);
     product = plain;
     product.d = as_matrix(sums).value();
-    if (!multiply(launch_, product)) return false;
+    if (!multiply(launch_, step_.prepared, product)) return false;
     finish(launch_, step_, sums);
     return true;
   }
@@ -187,9 +176,25 @@ class Gemm {
 
 }  // namespace
 
-void run_gemm(Launch &launch, const fh_step &step) {
+static void run_gemm(Launch &launch, const fh_step &step) {
   if (step.operands[FH_GEMM_A].access == FH_ABSENT) return finish(launch, step, {});
   Gemm(launch, step).run();
 }
+
+static fh_counted *prepare_gemm(const fh_step &step) {
+  constexpr int64_t kLargest = INT32_MAX - kWidestAccess;
+  const fh_view &a = step.operands[FH_GEMM_A].view, &out = step.operands[FH_GEMM_OUT].view;
+  const int64_t largest = step.operands[FH_GEMM_A].access == FH_ABSENT
+                              ? 0
+                              : fh_max(fh_max(out.shape[out.rank - 2], out.shape[out.rank - 1]),
+                                       a.shape[a.rank - 1] * fh_gemm_reduce_count(&step));
+  if (largest <= kLargest) return create_kernel_memo();
+  throw Failure{services->reject(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+                                 "a side of the product is %lld; cuBLASLt takes at most %lld",
+                                 static_cast<long long>(largest),
+                                 static_cast<long long>(kLargest))};
+}
+
+const Driver fh_cuda_gemm = {run_gemm, !kMayFault, prepare_gemm};
 
 }  // namespace fh

@@ -3,6 +3,10 @@
 
 #include "device/cuda/launch.h"
 
+extern "C" {
+#include "prim/gemm.h"
+}
+
 namespace fh {
 
 // to = from, rounded as asked and converted. Each value is exact in the dtype of `to` but for that.

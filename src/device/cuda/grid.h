@@ -76,8 +76,14 @@ __device__ inline void report(const Faults &faults, const fh_fault &fault, int o
   }
 }
 
+// Left to itself, with 0, the compiler may spill a few registers to fit in one more block.
+template <class Kernel, class = void>
+constexpr int kLeastBlocks = 0;
 template <class Kernel>
-__global__ void __launch_bounds__(kBlock)
+constexpr int kLeastBlocks<Kernel, std::void_t<typename Kernel::NeedsRegisters>> = 1;
+
+template <class Kernel>
+__global__ void __launch_bounds__(kBlock, kLeastBlocks<Kernel>)
     run_threads(const __grid_constant__ Kernel kernel, int64_t count, Faults faults) {
   if (faults.stop_this_stage()) return;
   const int64_t step = int64_t(gridDim.x) * kBlock;

@@ -3,6 +3,10 @@
 #include "device/cuda/grid.h"
 #include "device/cuda/units.h"
 
+extern "C" {
+#include "prim/indexing.h"
+}
+
 namespace fh {
 namespace {
 
@@ -187,14 +191,17 @@ void scatter(const Launch &launch, const fh_step &step) {
 
 }  // namespace
 
-void run_gather(Launch &launch, const fh_step &step) {
+static void run_gather(Launch &launch, const fh_step &step) {
   validate(launch, step);
   (fh_index_count(&step) == 1 ? gather<1> : gather<FH_MAX_RANK>)(launch, step);
 }
 
-void run_scatter(Launch &launch, const fh_step &step) {
+static void run_scatter(Launch &launch, const fh_step &step) {
   validate(launch, step);
   (fh_index_count(&step) == 1 ? scatter<1> : scatter<FH_MAX_RANK>)(launch, step);
 }
+
+const Driver fh_cuda_gather = {run_gather, kMayFault};
+const Driver fh_cuda_scatter = {run_scatter, kMayFault};
 
 }  // namespace fh

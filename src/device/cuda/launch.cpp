@@ -5,41 +5,29 @@
 namespace fh {
 namespace {
 
-struct Route {
-  Driver *driver;
-  fh_prim prim;
-  bool may_fault;
+const Driver *const kDrivers[] = {
+#define FH_PRIMITIVE(id, name, ...) &fh_cuda_##name,
+#include "prim/primitives.def"
 };
 
-// A primitive that is not here is staged through the CPU.
-constexpr Route kRoutes[] = {
-    {run_map, FH_PRIM_MAP},
-    {run_copy, FH_PRIM_COPY},
-    {run_gather, FH_PRIM_GATHER, true},
-    {run_scatter, FH_PRIM_SCATTER, true},
-    {run_splice, FH_PRIM_SPLICE, true},
-    {run_compress, FH_PRIM_COMPRESS, true},
-    {run_locate, FH_PRIM_LOCATE, true},
-    {run_reduce, FH_PRIM_REDUCE},
-    {run_normalize, FH_PRIM_NORMALIZE},
-    {run_softmax, FH_PRIM_SOFTMAX},
-    {run_gemm, FH_PRIM_GEMM},
-};
-
-Route route_of(const fh_step &step) {
-  for (const Route &route : kRoutes) {
-    if (route.prim == step.prim) return route;
-  }
-  return {run_staged, step.prim, true};
+const Driver &driver_of(const fh_step &step) {
+  static const Driver staged = {run_staged, kMayFault};
+  return kDrivers[step.prim] ? *kDrivers[step.prim] : staged;
 }
 
 }  // namespace
 
-bool is_staged(const fh_step *step) { return route_of(*step).driver == run_staged; }
+fh_support supports(const fh_step *step) {
+  return !kDrivers[step->prim] ? FH_STAGES : driver_of(*step).prepare ? FH_PREPARES : FH_RUNS;
+}
+
+aclError prepare(const fh_step *step, fh_counted **prepared) {
+  return guarded([&] { *prepared = driver_of(*step).prepare(*step); });
+}
 
 bool may_fault(const fh_plan &plan) {
   for (const fh_step *step = plan.steps; step; step = step->next) {
-    if (route_of(*step).may_fault) return true;
+    if (driver_of(*step).may_fault) return true;
   }
   return false;
 }
@@ -88,8 +76,19 @@ void Launch::bind_slots() {
   for (int i = 0; i < plan_.slot_count; i++) {
     const fh_slot &slot = plan_.slots[i];
     if (slot.kind == FH_SLOT_TEMPORARY) bases_[i] = scratch + slot.scratch_offset;
-    if (slot.kind == FH_SLOT_CONSTANT)
+    if (slot.kind == FH_SLOT_CONSTANT || slot.kind == FH_SLOT_REPORT)
       bases_[i] = upload(slot.constant, fh_view_span(&slot.view).end);
+  }
+}
+
+// Their memory is pageable, so CUDA returns only when it has been written.
+void Launch::send_reports() {
+  for (int i = 0; i < plan_.slot_count; i++) {
+    const fh_slot &slot = plan_.slots[i];
+    if (slot.kind != FH_SLOT_REPORT) continue;
+    check(cudaMemcpyAsync(const_cast<void *>(slot.constant), bases_[i],
+                          fh_view_span(&slot.view).end, cudaMemcpyDeviceToHost, stream_),
+          "to download the size of a result");
   }
 }
 
@@ -97,10 +96,11 @@ void Launch::run() {
   require_alignment();
   bind_slots();
   for (const fh_step *step = plan_.steps; step; step = step->next) {
-    const Route route = route_of(*step);
-    route.driver(*this, *step);
-    if (route.may_fault) next_stage();
+    const Driver &driver = driver_of(*step);
+    driver.run(*this, *step);
+    if (driver.may_fault) next_stage();
   }
+  send_reports();
 }
 
 }  // namespace fh

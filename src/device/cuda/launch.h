@@ -43,6 +43,7 @@ class Launch {
  private:
   void require_alignment() const;
   void bind_slots();
+  void send_reports();
 
   Gpu &gpu_;
   cudaStream_t stream_;
@@ -57,12 +58,23 @@ const Params &params_of(const fh_step &step) {
   return *static_cast<const Params *>(step.params);
 }
 
-bool may_fault(const fh_plan &plan);
-bool is_staged(const fh_step *step);
+constexpr bool kMayFault = true;
 
-using Driver = void(Launch &launch, const fh_step &step);
-Driver run_map, run_copy, run_gather, run_scatter, run_splice, run_compress, run_locate, run_reduce,
-    run_normalize, run_softmax, run_gemm, run_staged;
+// A file registers one by defining fh_cuda_<primitive>.
+struct Driver {
+  void (*run)(Launch &launch, const fh_step &step);
+  bool may_fault;
+  fh_counted *(*prepare)(const fh_step &step);  // null if it needs nothing
+};
+
+#define FH_PRIMITIVE(id, name, ...) extern const Driver fh_cuda_##name __attribute__((weak));
+#include "prim/primitives.def"
+
+void run_staged(Launch &launch, const fh_step &step);
+
+fh_support supports(const fh_step *step);
+aclError prepare(const fh_step *step, fh_counted **prepared);
+bool may_fault(const fh_plan &plan);
 
 // For drivers to build on. The tensors have one shape.
 void copy(Launch &launch, const Tensor &to, const Tensor &from);

@@ -1,41 +1,38 @@
-// map: each thread interprets the program on one pack of elements. Every thread takes the same
-// branch at each instruction, and a chain of functions costs one trip through memory.
+// map: each thread runs the program on one pack of elements, so a chain of functions costs one trip
+// through memory. A fused program is compiled in. Any other is interpreted, and every thread takes
+// the same branch at each instruction.
+#include <algorithm>
 
 #include "device/cuda/access.h"
-#include "device/cuda/functions.h"
-#include "device/cuda/gated_update.h"
 #include "device/cuda/grid.h"
+#include "map/limits.h"
+#include "prim/random.h"
+
+extern "C" {
+#include "prim/map.h"
+}
+
+#include "map/cuda_fused.h"
 
 namespace fh {
 namespace {
 
-// For programs that apply no function: values are the bits of any compute type.
-struct Verbatim {
-  static constexpr int kLanes = 1;
-  using Value = uint64_t;
-  using Values = Pack<uint64_t, 1>;
-};
+// The operands and arguments of one member. Offsets are worked out as they are needed: there are
+// too many operands to keep in registers.
+struct Member {
+  Walk<FH_MAP_MAX_OPERANDS> walk;
+  Operand operands[FH_MAP_MAX_OPERANDS];  // a ramp's data is its origin
+  uint64_t arguments[FH_MAP_MOST_ARGUMENTS];
 
-struct Program {
-  static constexpr int kRamp = FH_MAP_MAX_OPERANDS;
-
-  fh_map_program program;
-  Walk<FH_MAP_MAX_OPERANDS + 1> walk;
-  Operand operands[FH_MAP_MAX_OPERANDS];
-  int operand_count;
-  uint64_t compute_mask;  // of the bits that an element of the compute type has
-};
-
-template <class Access>
-struct Map : Program {
-  using T = typename Access::Value;
-  using Values = typename Access::Values;
-  static constexpr bool kIsVerbatim = std::is_same_v<Access, Verbatim>;
-
-  // Offsets are worked out as they are needed: there are too many operands to keep in registers.
   struct Place {
     int64_t coordinate[FH_MAX_RANK];
   };
+
+  __device__ Place place_of(int64_t position) const {
+    Place place = {};
+    walk.split(position, [&](int axis, int64_t at) { place.coordinate[axis] = at; });
+    return place;
+  }
 
   __device__ int64_t offset_of(const Place &place, int operand) const {
     int64_t offset = 0;
@@ -46,165 +43,243 @@ struct Map : Program {
     }
     return offset;
   }
+};
 
-  __device__ Values load(const Operand &from, int64_t offset) const {
-    if constexpr (kIsVerbatim) {
-      const uint64_t bits = load_bits(from.data + offset, from.width);
-      return {from.dtype == program.compute ? bits : to_compute(bits, from.dtype)};
-    } else {
-      return Access::load(from, offset);
-    }
-  }
-
-  __device__ void store(const Operand &to, int64_t offset, const Values &values) const {
-    if constexpr (kIsVerbatim) {
-      store_bits(to.data + offset, to.width, convert_bits(values[0], program.compute, to.dtype));
-    } else {
-      Access::store(to, offset, values);
-    }
-  }
-
-  __device__ uint64_t to_compute(uint64_t bits, fh_dtype from) const {
-    return convert_bits(bits, from, program.compute) & compute_mask;
-  }
-
-  template <class Function>
-  static __device__ Values each(Function function, const Values *values, fh_map_instruction in) {
-    const Values a = values[in.a];
-    if constexpr (std::is_invocable_v<Function, T>) {
-      return Values::of([&](int i) { return function(a[i]); });
-    } else if constexpr (std::is_invocable_v<Function, T, T>) {
-      const Values b = values[in.b];
-      return Values::of([&](int i) { return function(a[i], b[i]); });
-    } else {
-      const Values b = values[in.b], c = values[in.c];
-      return Values::of([&](int i) { return function(a[i], b[i], c[i]); });
-    }
-  }
-
-  static __device__ Values apply(const Values *values, fh_map_instruction in) {
-    using F = Functions<T>;
-#define FH_MAP_CASE(id, name, arity) \
-  case FH_MAP_##id:                  \
-    return each(F::name, values, in);
-#define FH_MAP_SKIP(id, name, arity)
-    if constexpr (std::is_floating_point_v<T>) {
-      switch (in.op) {
-#define FH_MAP_ANY FH_MAP_CASE
-#define FH_MAP_FLOAT FH_MAP_CASE
-#define FH_MAP_INTEGER FH_MAP_SKIP
-#include "prim/map_ops.def"
-      }
-    } else if constexpr (!kIsVerbatim) {
-      switch (in.op) {
-#define FH_MAP_ANY FH_MAP_CASE
-#define FH_MAP_FLOAT FH_MAP_SKIP
-#define FH_MAP_INTEGER FH_MAP_CASE
-#include "prim/map_ops.def"
-      }
-    }
-    return {};
-  }
-
-  __device__ Values evaluate(const Place &place, const Values *values,
-                             fh_map_instruction in) const {
-    if (in.op == FH_MAP_LOAD) return load(operands[in.a], offset_of(place, in.a));
-    if (in.op == FH_MAP_CONSTANT) {
-      return Values::of([&](int) { return from_bits<T>(program.constants[in.a]); });
-    }
-    if constexpr (Access::kLanes == 1) {
-      if (in.op == FH_MAP_RAMP) {
-        const int64_t ramp = program.ramp_origin + offset_of(place, kRamp);
-        return {from_bits<T>(to_compute(ramp, ACL_INT64))};
-      }
-    }
-    return apply(values, in);
-  }
-
+template <class Program, class Access>
+struct Fused : Member {
   __device__ void operator()(int64_t position) const {
-    Place place = {};
-    walk.split(position, [&](int axis, int64_t at) { place.coordinate[axis] = at; });
-    Values values[FH_MAP_MAX_LENGTH];
-    for (int i = 0; i < program.length; i++) values[i] = evaluate(place, values, program.code[i]);
-    for (int i = program.input_count; i < operand_count; i++) {
-      store(operands[i], offset_of(place, i), values[program.results[i - program.input_count]]);
+    const Place place = place_of(position);
+    typename Access::Raw in[Program::kInputs], out[Program::kOutputs];
+#pragma unroll
+    for (int i = 0; i < Program::kInputs; i++)
+      in[i] = Access::load_raw(operands[i], offset_of(place, i));
+#pragma unroll
+    for (int lane = 0; lane < Access::kLanes; lane++) {
+      Program::run([&](int i) { return float(in[i][lane]); }, arguments,
+                   [&](int i, float value) { out[i].lane[lane] = value; });
+    }
+#pragma unroll
+    for (int i = 0; i < Program::kOutputs; i++) {
+      const int operand = Program::kInputs + i;
+      at<uint4>(operands[operand].data + offset_of(place, operand)) = bit_cast<uint4>(out[i]);
     }
   }
 };
 
-bool has_ramp(const fh_map_program &program) {
-  for (int i = 0; i < program.length; i++) {
-    if (program.code[i].op == FH_MAP_RAMP) return true;
-  }
-  return false;
-}
+// One element at a time, of any dtype and stride. A value is the bits of its type.
+struct AnyValues {
+  static constexpr int kLanes = 1;
+  using Bits = uint64_t;
 
-// The ramp is the nest's last operand.
+  static FH_SHARED uint64_t convert(uint64_t bits, int from, int to) {
+    if (from == to) return bits;
+    const uint64_t converted = convert_bits(bits, fh_dtype(from), fh_dtype(to));
+    return to == ACL_INT32 ? uint32_t(converted) : converted;
+  }
+  static FH_SHARED Pack<Bits, 1> load(const Operand &from, int64_t offset, int type) {
+    return {convert(load_bits(from.data + offset, from.width), from.dtype, type)};
+  }
+  static FH_SHARED void store(const Operand &to, int64_t offset, Pack<Bits, 1> value, int type) {
+    store_bits(to.data + offset, to.width, convert(value[0], type, to.dtype));
+  }
+};
+
+// A pack at a time, for a program whose values are all of 32 bits and whose operands are FLOAT
+// ones.
 template <class Access>
-void interpret(const Launch &launch, const fh_map_program &program, Nest nest,
-               const Tensor *tensors) {
-  const int count = nest.operand_count - 1;
-  Map<Access> kernel = {
-      {program, {}, {}, count, UINT64_MAX >> (64 - fh_dtype_bits(program.compute))}};
-  for (int i = 0; i < count; i++) kernel.operands[i] = Operand(tensors[i], !nest.inner_stride(i));
-  kernel.walk = decltype(kernel.walk)(nest.group(Access::kLanes));
-  for (auto &strides : kernel.walk.stride) strides[Program::kRamp] = strides[count];
-  for_each(launch, kernel.walk.count, kernel);
-}
+struct FloatValues {
+  static constexpr int kLanes = Access::kLanes;
+  using Bits = uint32_t;
 
-bool suits_dense(const fh_map_program &program, const Nest &nest, const Tensor *tensors) {
-  const fh_dtype dtype = tensors[program.input_count].dtype;
-  if (program.compute != ACL_FLOAT || !nest.inner_stride(program.input_count)) return false;
-  for (int i = 0; i < nest.operand_count - 1; i++) {
-    if (!is_dense(nest, i, tensors[i], dtype)) return false;
+  static FH_SHARED Pack<Bits, kLanes> load(const Operand &from, int64_t offset, int) {
+    return bit_cast<Pack<Bits, kLanes>>(Access::load(from, offset));
   }
-  return !has_ramp(program);
-}
-
-// Leaves in `nest` and `tensors` the columns that do not fill a pack.
-void run_whole_packs(const Launch &launch, const fh_map_program &program, Nest &nest,
-                     Tensor *tensors) {
-  with_dense(tensors[program.input_count].dtype, [&](auto access) {
-    interpret<decltype(access)>(launch, program, nest, tensors);
-    const int64_t done = nest.inner_size() / access.kLanes * access.kLanes;
-    nest.shape[nest.rank - 1] -= done;
-    for (int i = 0; i < nest.operand_count - 1; i++) tensors[i].data += done * nest.inner_stride(i);
-  });
-}
-
-auto interpreter_for(fh_dtype compute) {
-  switch (compute) {
-    case ACL_FLOAT:
-      return interpret<Strided<float>>;
-    case ACL_DOUBLE:
-      return interpret<Strided<double>>;
-    case ACL_INT32:
-      return interpret<Strided<int32_t>>;
-    case ACL_INT64:
-      return interpret<Strided<int64_t>>;
-    default:
-      return interpret<Verbatim>;
+  static FH_SHARED void store(const Operand &to, int64_t offset, Pack<Bits, kLanes> value, int) {
+    Access::store(to, offset, bit_cast<typename Access::Values>(value));
   }
+};
+
+FH_SHARED_OUTLINED uint32_t random_word(fh_sequence sequence, uint64_t position) {
+  const philox4x32_ctr_t block = fh_random_block(sequence, position / FH_WORDS_PER_BLOCK);
+  return position & 2   ? (position & 1 ? block.v[3] : block.v[2])
+         : position & 1 ? block.v[1]
+                        : block.v[0];
+}
+
+template <class First, class...>
+struct Head {
+  using Type = First;
+};
+
+FH_SHARED bool needs_any_values(const fh_map_instruction &in) {
+  return in.op == FH_MAP_RAMP || in.op == FH_MAP_CAST || in.op == FH_MAP_RANDOM;
+}
+
+template <class Values>
+struct Interpreted : Member {
+  using NeedsRegisters = void;
+  using Bits = typename Values::Bits;
+  using Value = Pack<Bits, Values::kLanes>;
+
+  fh_map_instruction code[FH_MAP_LONGEST];
+  int length, input_count, operand_count;
+  uint16_t results[FH_MAP_MAX_OPERANDS];
+  uint8_t result_types[FH_MAP_MAX_OPERANDS];
+
+  struct Application {
+    Value *places;
+    const fh_map_instruction &in;
+
+    template <auto function>
+    FH_SHARED void apply() const {
+      apply_to<function>(function);
+    }
+
+    template <auto function, class Result, class... Arguments>
+    FH_SHARED void apply_to(Result (*)(Arguments...)) const {
+      if constexpr (sizeof(Result) <= sizeof(Bits)) {
+        using First = typename Head<Arguments...>::Type;
+        using Last = std::conditional_t<sizeof...(Arguments) == 3, Result, First>;
+        const Value a = places[in.takes[0]], b = places[in.takes[1]], c = places[in.takes[2]];
+        places[in.to] = Value::of([&](int i) {
+          const First x = from_bits<First>(a[i]);
+          if constexpr (sizeof...(Arguments) == 1) {
+            return to_bits(function(x));
+          } else if constexpr (sizeof...(Arguments) == 2) {
+            return to_bits(function(x, from_bits<Last>(b[i])));
+          } else {
+            return to_bits(function(x, from_bits<Last>(b[i]), from_bits<Last>(c[i])));
+          }
+        });
+      }
+    }
+  };
+
+  __device__ uint64_t one_element(const Place &place, const Value *places,
+                                  const fh_map_instruction &in) const {
+    if (in.op == FH_MAP_CAST) return AnyValues::convert(places[in.takes[0]][0], in.from, in.type);
+    const int64_t ramp = intptr_t(operands[in.source].data) + offset_of(place, in.source);
+    if (in.op == FH_MAP_RAMP) return ramp;
+    const fh_sequence sequence = {places[in.takes[0]][0], places[in.takes[1]][0],
+                                  uint32_t(in.bits)};
+    return random_word(sequence, ramp);
+  }
+
+  __device__ void execute(const Place &place, Value *places, const fh_map_instruction &in) const {
+    if (in.op == FH_MAP_LOAD) {
+      places[in.to] = Values::load(operands[in.source], offset_of(place, in.source), in.type);
+    } else if (in.op == FH_MAP_ARGUMENT || in.op == FH_MAP_CONSTANT) {
+      const uint64_t bits = in.op == FH_MAP_CONSTANT ? in.bits : arguments[in.source];
+      places[in.to] = Value::of([&](int) { return Bits(bits); });
+    } else if (!needs_any_values(in)) {
+      with_function(in.op, in.from, Application{places, in});
+    } else if constexpr (std::is_same_v<Values, AnyValues>) {
+      places[in.to] = {one_element(place, places, in)};
+    }
+  }
+
+  __device__ void operator()(int64_t position) const {
+    const Place place = place_of(position);
+    Value places[FH_MAP_MOST_PLACES];
+    for (int i = 0; i < length; i++) execute(place, places, code[i]);
+    for (int i = input_count; i < operand_count; i++) {
+      Values::store(operands[i], offset_of(place, i), places[results[i]], result_types[i]);
+    }
+  }
+};
+
+class Run {
+ public:
+  Run(const Launch &launch, const fh_step &step, int member)
+      : launch_(launch),
+        program_(*params_of<fh_map>(step).program),
+        arguments_(params_of<fh_map>(step).arguments + member * program_.argument_count),
+        nest_(step.operands[member * program_.operand_count].view) {
+    for (int i = 0; i < program_.operand_count; i++) {
+      const int number = member * program_.operand_count + i;
+      const fh_view &view = step.operands[number].view;
+      const bool is_ramp = step.operands[number].access == FH_ABSENT;
+      tensors_[i] = is_ramp ? Tensor{view, reinterpret_cast<char *>(view.offset)}
+                            : launch.operand(step, number);
+      nest_.add(view.stride, is_ramp ? 1 : tensors_[i].width());
+    }
+    nest_.sort(program_.input_count).merge();
+  }
+
+  void run() {
+    if (suits_packs()) with_dense(output().dtype, [&](auto access) { run_whole_packs(access); });
+    interpret<AnyValues>();
+  }
+
+ private:
+  const Tensor &output() const { return tensors_[program_.input_count]; }
+
+  bool suits_packs() const {
+    for (int i = 0; i < program_.length; i++) {
+      const fh_map_instruction &in = program_.code[i];
+      if (needs_any_values(in) || (in.type != ACL_FLOAT && in.type != ACL_INT32)) return false;
+    }
+    for (int i = 0; i < program_.operand_count; i++) {
+      if (program_.ports[i].type != ACL_FLOAT || !is_dense(nest_, i, tensors_[i], output().dtype))
+        return false;
+    }
+    return nest_.inner_stride(program_.input_count) != 0;
+  }
+
+  Member member(int lanes) const {
+    Member made = {decltype(Member::walk)(Nest(nest_).group(lanes))};
+    for (int i = 0; i < program_.operand_count; i++) {
+      made.operands[i] = Operand(tensors_[i], !nest_.inner_stride(i));
+    }
+    std::copy_n(arguments_, program_.argument_count, made.arguments);
+    return made;
+  }
+
+  template <class Values>
+  void interpret() const {
+    Interpreted<Values> kernel = {member(Values::kLanes)};
+    if (kernel.walk.count == 0) return;
+    std::copy_n(program_.code, program_.length, kernel.code);
+    kernel.length = program_.length;
+    kernel.input_count = program_.input_count;
+    kernel.operand_count = program_.operand_count;
+    for (int i = program_.input_count; i < program_.operand_count; i++) {
+      kernel.results[i] = program_.results[i - program_.input_count];
+      kernel.result_types[i] = program_.ports[i].type;
+    }
+    for_each(launch_, kernel.walk.count, kernel);
+  }
+
+  // Leaves the columns that do not fill a pack.
+  template <class Access>
+  void run_whole_packs(Access) {
+    bool is_done = false;
+    with_fused(program_.fused, [&](auto program) {
+      const Fused<decltype(program), Access> kernel = {member(Access::kLanes)};
+      for_each(launch_, kernel.walk.count, kernel);
+      is_done = true;
+    });
+    if (!is_done) interpret<FloatValues<Access>>();
+    const int64_t done = nest_.inner_size() / Access::kLanes * Access::kLanes;
+    nest_.shape[nest_.rank - 1] -= done;
+    for (int i = 0; i < program_.operand_count; i++)
+      tensors_[i].data += done * nest_.inner_stride(i);
+  }
+
+  const Launch &launch_;
+  const fh_map_program &program_;
+  const uint64_t *arguments_;
+  Nest nest_;
+  Tensor tensors_[FH_MAP_MAX_OPERANDS];
+};
+
+void run_map(Launch &launch, const fh_step &step) {
+  for (int member = 0; member < fh_map_member_count(&step); member++)
+    Run(launch, step, member).run();
 }
 
 }  // namespace
 
-void run_map(Launch &launch, const fh_step &step) {
-  const auto &program = params_of<fh_map_program>(step);
-  const fh_view &shape = step.operands[program.input_count].view;
-  Tensor tensors[FH_MAP_MAX_OPERANDS];
-  Nest nest(shape);
-  for (int i = 0; i < step.operand_count; i++) nest.add(tensors[i] = launch.operand(step, i));
-  nest.add(program.ramp, has_ramp(program));
-  nest.sort(program.input_count).merge();
-
-  if (suits_dense(program, nest, tensors)) {
-    if (is_gated_update(program, nest, tensors[0])) {
-      return run_gated_update(launch, program, nest, tensors);
-    }
-    run_whole_packs(launch, program, nest, tensors);
-  }
-  interpreter_for(program.compute)(launch, program, nest, tensors);
-}
+const Driver fh_cuda_map = {run_map};
 
 }  // namespace fh

@@ -4,6 +4,10 @@
 #include "device/cuda/block_scan.h"
 #include "device/cuda/units.h"
 
+extern "C" {
+#include "prim/mask.h"
+}
+
 namespace fh {
 namespace {
 
@@ -57,8 +61,13 @@ struct Expected {
   bool may_broadcast;
   bool *explained;  // whether a mask so far has had `count`; null if none need have
   bool is_first, is_last;
+  int64_t *found_count;  // with this, `count` is only a bound, and `slot` is the output's
 
   __device__ bool accepts(int64_t found) const {
+    if (found_count) {
+      *found_count = found <= count ? found : 0;
+      return found <= count;
+    }
     if (explained) *explained = found == count || (!is_first && *explained);
     if (found == count) return true;
     return may_broadcast && found == 1 && !(is_last && explained && !*explained);
@@ -85,7 +94,8 @@ struct Accumulate {
       if (member != 0) return;
       mask.before[mask.chunks] = total;
       if (expected.accepts(total)) return;
-      report(faults, {FH_FAULT_COUNT, expected.slot, 0, total, expected.count});
+      report(faults, {expected.found_count ? FH_FAULT_ROOM : FH_FAULT_COUNT, expected.slot, 0,
+                      total, expected.count});
     });
   }
 };
@@ -110,9 +120,11 @@ struct List {
 struct Positions {
   Mask mask;
   const int64_t *list;
+  bool is_bounded;  // so there may be more entries than true flags
 
-  // Negative only if another stream has changed the mask meanwhile.
+  // Negative past the last, or if another stream has changed the mask meanwhile.
   __device__ int64_t operator[](int64_t k) const {
+    if (is_bounded && k >= mask.total()) return -1;
     const int64_t position = list[mask.total() == 1 ? 0 : k];
     return position < mask.walk.count ? position : -1;
   }
@@ -139,12 +151,13 @@ struct Compress {
 struct Locate {
   Walk<1> axes;
   Positions positions;
-  int64_t *places, columns;
+  int64_t *places, row_stride, column_stride;
 
   __device__ void operator()(int64_t k) const {
     const int64_t position = positions[k];
+    if (position < 0 && positions.is_bounded) return;
     axes.split(position < 0 ? 0 : position, [&](int axis, int64_t coordinate) {
-      places[(axes.rank - 1 - axis) * columns + k] = coordinate;
+      places[(axes.rank - 1 - axis) * row_stride + k * column_stride] = coordinate;
     });
   }
 };
@@ -165,20 +178,29 @@ Mask count_mask(Launch &launch, const Tensor &flags, const Expected &expected) {
   return mask;
 }
 
-Positions list_positions(Launch &launch, const Mask &mask, int64_t count) {
+Positions list_positions(Launch &launch, const Mask &mask, int64_t count, bool is_bounded) {
   int64_t *list = allocate_words(launch, count);
   for_each_team(launch, mask.chunks, kBlock, List{mask, list, count});
-  return {mask, list};
+  return {mask, list, is_bounded};
+}
+
+// What a step with a count expects.
+Expected at_most(const Tensor &count, const Tensor &out, int axis) {
+  Expected expected = {out.shape[axis], out.slot};
+  expected.found_count = reinterpret_cast<int64_t *>(count.data);
+  return expected;
 }
 
 }  // namespace
 
-void run_compress(Launch &launch, const fh_step &step) {
+static void run_compress(Launch &launch, const fh_step &step) {
   const Tensor to = launch.operand(step, FH_COMPRESS_TO);
   const Tensor from = launch.operand(step, FH_COMPRESS_FROM);
   const Tensor flags = launch.operand(step, FH_COMPRESS_MASK);
   const int axis = params_of<fh_compress>(step).axis, width = to.width();
-  const Mask mask = count_mask(launch, flags, {to.shape[axis], flags.slot});
+  const Tensor count = launch.operand(step, FH_COMPRESS_COUNT);
+  const Mask mask = count_mask(
+      launch, flags, count.data ? at_most(count, to, axis) : Expected{to.shape[axis], flags.slot});
   if (to.count() == 0) return;
 
   int64_t strides[FH_MAX_RANK];
@@ -192,13 +214,14 @@ void run_compress(Launch &launch, const fh_step &step) {
       widest_unit(nest, width,
                   to.address() | from.address() | masked.outer_strides(0) | masked.inner_stride(0));
   const Walk<3> walk(nest.group(unit / width));
-  const Positions positions = list_positions(launch, mask, to.shape[axis]);
+  const Positions positions = list_positions(launch, mask, to.shape[axis], count.data);
   for_each(launch, walk.count,
            Compress{walk, Walk<1>(masked), positions, to.data, from.data, unit});
 }
 
-void run_locate(Launch &launch, const fh_step &step) {
+static void run_locate(Launch &launch, const fh_step &step) {
   const Tensor places = launch.operand(step, FH_LOCATE_PLACES);
+  const Tensor count = launch.operand(step, FH_LOCATE_COUNT);
   const int64_t columns = places.shape[1];
   const bool needs_full_mask = !params_of<fh_locate>(step).all_may_broadcast;
   bool *explained = needs_full_mask ? reinterpret_cast<bool *>(launch.allocate(1)) : nullptr;
@@ -206,8 +229,8 @@ void run_locate(Launch &launch, const fh_step &step) {
   for (int i = FH_LOCATE_FIRST_MASK; i < step.operand_count; i++) {
     const Tensor flags = launch.operand(step, i);
     const bool is_first = i == FH_LOCATE_FIRST_MASK, is_last = i == step.operand_count - 1;
-    masks.push_back(
-        count_mask(launch, flags, {columns, flags.slot, true, explained, is_first, is_last}));
+    const Expected exact = {columns, flags.slot, true, explained, is_first, is_last};
+    masks.push_back(count_mask(launch, flags, count.data ? at_most(count, places, 1) : exact));
   }
   if (columns == 0) return;
 
@@ -215,10 +238,15 @@ void run_locate(Launch &launch, const fh_step &step) {
   for (int i = FH_LOCATE_FIRST_MASK; i < step.operand_count; i++) {
     const fh_view &flags = step.operands[i].view;
     if (flags.rank == 0) continue;
-    const Positions positions = list_positions(launch, masks[i - FH_LOCATE_FIRST_MASK], columns);
-    for_each(launch, columns, Locate{Walk<1>(Nest(flags)), positions, rows, columns});
-    rows += flags.rank * columns;
+    const Positions positions =
+        list_positions(launch, masks[i - FH_LOCATE_FIRST_MASK], columns, count.data);
+    for_each(launch, columns,
+             Locate{Walk<1>(Nest(flags)), positions, rows, places.stride[0], places.stride[1]});
+    rows += flags.rank * places.stride[0];
   }
 }
+
+const Driver fh_cuda_compress = {run_compress, kMayFault};
+const Driver fh_cuda_locate = {run_locate, kMayFault};
 
 }  // namespace fh

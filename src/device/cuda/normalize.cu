@@ -2,6 +2,11 @@
 
 #include "device/cuda/rows.h"
 
+extern "C" {
+#include "prim/normalize.h"
+#include "prim/softmax.h"
+}
+
 namespace fh {
 namespace {
 
@@ -122,7 +127,7 @@ struct Softmax : Rows<FH_SOFTMAX_OPERANDS> {
 
 }  // namespace
 
-void run_normalize(Launch &launch, const fh_step &step) {
+static void run_normalize(Launch &launch, const fh_step &step) {
   const auto &params = params_of<fh_normalize_params>(step);
   Tensor tensors[FH_NORMALIZE_OPERANDS];
   for (int i = 0; i < FH_NORMALIZE_OPERANDS; i++) tensors[i] = launch.operand(step, i);
@@ -135,7 +140,7 @@ void run_normalize(Launch &launch, const fh_step &step) {
   });
 }
 
-void run_softmax(Launch &launch, const fh_step &step) {
+static void run_softmax(Launch &launch, const fh_step &step) {
   const Tensor tensors[] = {launch.operand(step, FH_SOFTMAX_INPUT),
                             launch.operand(step, FH_SOFTMAX_OUT)};
   const RowLayout layout(tensors, FH_SOFTMAX_OPERANDS, 1);
@@ -146,5 +151,8 @@ void run_softmax(Launch &launch, const fh_step &step) {
     for_each_team(launch, layout.row_count(), layout.team_size(access.kLanes), kernel);
   });
 }
+
+const Driver fh_cuda_normalize = {run_normalize};
+const Driver fh_cuda_softmax = {run_softmax};
 
 }  // namespace fh

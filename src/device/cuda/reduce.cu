@@ -1,11 +1,17 @@
 // reduce. When there are too few rows to fill the GPU, each is cut into pieces and a second kernel
 // folds their totals. The cuts depend on the views alone, so results repeat.
 
-#include "device/cuda/functions.h"
 #include "device/cuda/rows.h"
+
+extern "C" {
+#include "prim/reduce.h"
+}
 
 namespace fh {
 namespace {
+
+FH_SHARED double wrapping_sum(double a, double b) { return a + b; }
+FH_SHARED int64_t wrapping_sum(int64_t a, int64_t b) { return int64_t(uint64_t(a) + uint64_t(b)); }
 
 constexpr int64_t kThreadsToFill = 1 << 18, kLeastPacksPerThread = 16;
 
@@ -33,7 +39,7 @@ struct Fold {
   __device__ Total<Wide> nothing() const { return {0, INT64_MAX}; }
 
   __device__ Total<Wide> operator()(const Total<Wide> &a, const Total<Wide> &b) const {
-    if (!takes_maximum) return {Functions<Wide>::add(a.value, b.value), 0};
+    if (!takes_maximum) return {wrapping_sum(a.value, b.value), 0};
     const bool a_is_first = a.position < b.position;
     const Total<Wide> first = a_is_first ? a : b, second = a_is_first ? b : a;
     const bool stays =
@@ -48,7 +54,7 @@ struct Fold {
       if (params.order == 2) return x * x;
       if (params.order == 0) return x != 0;
       if (params.order == -INFINITY) return -std::fabs(x);
-      if (takes_powers()) return Functions<Wide>::pow(std::fabs(x), params.order);
+      if (takes_powers()) return std::pow(std::fabs(x), params.order);
       return std::fabs(x);
     } else {
       return x;
@@ -60,7 +66,7 @@ struct Fold {
       if (params.op == FH_REDUCE_SUM) return total / params.divisor;
       if (params.op != FH_REDUCE_NORM) return total;
       if (params.order == 2) return std::sqrt(total);
-      if (takes_powers()) return Functions<Wide>::pow(total, 1 / params.order);
+      if (takes_powers()) return std::pow(total, 1 / params.order);
       return std::fabs(total);
     } else {
       return total;
@@ -185,7 +191,7 @@ void reduce(Launch &launch, const RowLayout<FH_REDUCE_OPERANDS> &layout,
 
 }  // namespace
 
-void run_reduce(Launch &launch, const fh_step &step) {
+static void run_reduce(Launch &launch, const fh_step &step) {
   const auto &params = params_of<fh_reduce_params>(step);
   Tensor tensors[FH_REDUCE_OPERANDS];
   for (int i = 0; i < FH_REDUCE_OPERANDS; i++) tensors[i] = launch.operand(step, i);
@@ -195,5 +201,7 @@ void run_reduce(Launch &launch, const fh_step &step) {
   layout.with_access(params.compute == ACL_DOUBLE || needs_powers(params),
                      [&](auto access) { reduce<decltype(access)>(launch, layout, params); });
 }
+
+const Driver fh_cuda_reduce = {run_reduce};
 
 }  // namespace fh

@@ -6,6 +6,10 @@
 #include "device/cuda/grid.h"
 #include "device/cuda/units.h"
 
+extern "C" {
+#include "prim/splice.h"
+}
+
 namespace fh {
 namespace {
 
@@ -130,7 +134,7 @@ bool any_overlap(std::vector<std::pair<uintptr_t, uintptr_t>> &spans) {
 
 }  // namespace
 
-void run_splice(Launch &launch, const fh_step &step) {
+static void run_splice(Launch &launch, const fh_step &step) {
   const Tensor updates = launch.operand(step, FH_SPLICE_UPDATES);
   const Windows windows = windows_of(launch, step);
   const int64_t count = updates.shape[0];
@@ -160,5 +164,7 @@ void run_splice(Launch &launch, const fh_step &step) {
     for_each_team(launch, end - kernel.first_block, kBlock, kernel);
   }
 }
+
+const Driver fh_cuda_splice = {run_splice, kMayFault};
 
 }  // namespace fh

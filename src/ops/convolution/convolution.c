@@ -3,23 +3,13 @@
 // several plain ones. A 1-D convolution is a 2-D one of height 1.
 #include <inttypes.h>
 
-#include "aclnnop/aclnn_convolution.h"
 #include "base/arith.h"
+#include "ops/convolution/convolution.ops.h"
 #include "ops/convolution/window.h"
-#include "ops/matmul/cube_math.h"
+#include "plan/convert.h"
 #include "plan/copy.h"
 #include "plan/gemm.h"
-#include "plan/map.h"
 #include "plan/reduce.h"
-
-static const fh_parameter parameters[] = {{"input", FH_IN, FH_FLOATS, FH_RANKS(3, 4)},
-                                          {"weight", FH_IN, FH_FLOATS, FH_RANKS(3, 4)},
-                                          {"bias", FH_IN | FH_OPTIONAL, FH_FLOATS, FH_RANK(1)},
-                                          {"out", FH_OUT, FH_FLOATS},
-                                          {0}};
-
-FH_OPERATOR(convolution, aclnnConvolution, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = parameters);
 
 // Windows are laid out as columns for as many images at a time as make about this many elements.
 enum { COLUMN_ELEMENTS = 1 << 21 };
@@ -40,7 +30,7 @@ static void emit_bias_alone(fh_call *call, const problem *p) {
   if (p->has_bias) {
     fh_emit_convert(call, &p->out, &p->bias);
   } else {
-    fh_emit_fill(call, &p->out, fh_number_from_integer(0));
+    fh_emit_zeros(call, &p->out);
   }
 }
 
@@ -52,12 +42,7 @@ static void emit_depthwise(fh_call *call, const problem *p, const fh_view *windo
   fh_view_broadcast(&weights, taps.rank, taps.shape, &weights);
   const fh_view sums = p->has_bias ? fh_add_temporary(call, ACL_FLOAT, RANK, p->out.shape) : p->out;
   fh_emit_sum(call, &sums, &taps, &weights, 1);
-  if (!p->has_bias) return;
-  fh_map map;
-  fh_map_begin(&map, call, ACL_FLOAT, RANK, sums.shape);
-  const fh_value sum = fh_map_load(&map, &sums), bias = fh_map_load(&map, &p->bias);
-  fh_map_store(&map, &p->out, fh_map_binary(&map, FH_MAP_ADD, sum, bias));
-  fh_map_end(&map);
+  if (p->has_bias) fh_emit_add_bias(call, &sums, &p->bias, &p->out);
 }
 
 // An operand of the product: a view under a matrix's shape or, if no strides can express that, a
@@ -244,31 +229,21 @@ static bool expect_outputs(fh_call *call, int rank, const fh_view *bias, const f
          fh_view_reshape(bias, 4, (int64_t[]){groups, channels / groups, 1, 1}, &p->bias);
 }
 
-aclnnStatus aclnnConvolutionGetWorkspaceSize(const aclTensor *input, const aclTensor *weight,
-                                             const aclTensor *bias, const aclIntArray *stride,
-                                             const aclIntArray *padding,
-                                             const aclIntArray *dilation, bool transposed,
-                                             const aclIntArray *outputPadding, int64_t groups,
-                                             aclTensor *out, int8_t cubeMathType,
-                                             uint64_t *workspaceSize, aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&convolution);
-  const fh_view *x = fh_bind(&call, input), *w = fh_bind(&call, weight);
-  const fh_view *b = fh_bind(&call, bias), *y = fh_bind(&call, out);
-  if (!fh_call_ok(&call)) return fh_call_finish(&call, workspaceSize, executor);
-
-  const int axes = x->rank - 2;
-  attributes given = {.groups = groups, .transposed = transposed};
-  fh_bind_pair(&call, "stride", stride, axes, 1, given.stride);
-  fh_bind_pair(&call, "padding", padding, axes, 0, given.padding);
-  fh_bind_pair(&call, "dilation", dilation, axes, 1, given.dilation);
-  if (!fh_is_omitted(&call, "outputPadding", outputPadding) && transposed) {
-    fh_bind_pair(&call, "outputPadding", outputPadding, axes, 0, given.output_padding);
+void fh_plan_convolution(fh_call *call, const fh_convolution_args *args) {
+  const fh_view *input = args->input;
+  const int axes = input->rank - 2;
+  attributes given = {.groups = args->groups, .transposed = args->transposed};
+  fh_expect_pair(call, "stride", args->stride, axes, 1, given.stride);
+  fh_expect_pair(call, "padding", args->padding, axes, 0, given.padding);
+  fh_expect_pair(call, "dilation", args->dilation, axes, 1, given.dilation);
+  if (args->transposed && args->output_padding.count > 0) {
+    fh_expect_pair(call, "outputPadding", args->output_padding, axes, 0, given.output_padding);
   }
-  fh_expect_cube_math(&call, cubeMathType);
   problem p = {0};
-  if (expect_channels(&call, x, w, &given, &p) && expect_windows(&call, &given, &p) &&
-      expect_outputs(&call, x->rank, b, y, &p) && fh_view_count(&p.out) > 0) {
-    (x->shape[1] == 0 ? emit_bias_alone : transposed ? emit_transposed : emit_plain)(&call, &p);
+  if (expect_channels(call, input, args->weight, &given, &p) && expect_windows(call, &given, &p) &&
+      expect_outputs(call, input->rank, args->bias, args->out, &p) && fh_view_count(&p.out) > 0) {
+    (input->shape[1] == 0 ? emit_bias_alone
+     : given.transposed   ? emit_transposed
+                          : emit_plain)(call, &p);
   }
-  return fh_call_finish(&call, workspaceSize, executor);
 }

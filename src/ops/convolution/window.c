@@ -3,12 +3,11 @@
 #include <inttypes.h>
 
 #include "base/arith.h"
+#include "plan/convert.h"
 #include "plan/copy.h"
-#include "plan/map.h"
 
-bool fh_bind_pair(fh_call *call, const char *name, const aclIntArray *array, int axes,
-                  int64_t least, int64_t pair[2]) {
-  const fh_ints given = fh_bind_ints(call, name, array);
+bool fh_expect_pair(fh_call *call, const char *name, fh_ints given, int axes, int64_t least,
+                    int64_t pair[2]) {
   pair[0] = pair[1] = least;
   if (given.count != 1 && given.count != axes) {
     return fh_refuse(call, "%s has %" PRId64 " values; expected %s", name, given.count,
@@ -20,10 +19,6 @@ bool fh_bind_pair(fh_call *call, const char *name, const aclIntArray *array, int
     pair[2 - axes + i] = value;
   }
   return true;
-}
-
-bool fh_is_omitted(fh_call *call, const char *name, const aclIntArray *array) {
-  return fh_bind_ints(call, name, array).count == 0;
 }
 
 static int64_t span_of(const fh_window *window) {

@@ -12,11 +12,8 @@ typedef struct {
 
 // One value for each of `axes` (1 or 2) axes, or one for them all. Each must lie between `least`
 // and INT32_MAX, so that no product of two overflows. With one axis, `pair[0]` is `least`.
-bool fh_bind_pair(fh_call *call, const char *name, const aclIntArray *array, int axes,
-                  int64_t least, int64_t pair[2]);
-
-// Whether an array that may be left out is empty.
-bool fh_is_omitted(fh_call *call, const char *name, const aclIntArray *array);
+bool fh_expect_pair(fh_call *call, const char *name, fh_ints given, int axes, int64_t least,
+                    int64_t pair[2]);
 
 // Sets `count` for an axis of `size`. With `ceil_mode` a last window may overhang the padding.
 bool fh_count_windows(fh_call *call, fh_window *window, int64_t size, bool ceil_mode);

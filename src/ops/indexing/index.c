@@ -2,21 +2,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "aclnnop/aclnn_index.h"
+#include "ops/indexing/indexing.ops.h"
 #include "plan/copy.h"
 #include "plan/expect.h"
 #include "plan/indexing.h"
 #include "plan/mask.h"
 
 #define INDEX_DTYPES (FH_INDICES | FH_DT(BOOL))
-
-static const fh_parameter parameters[] = {
-    {"self", FH_IN, FH_NUMBERS_AND_BOOL},
-    // More than INDEX_DTYPES, because what stands for ":" may have the dtype of self.
-    {"indices", FH_IN | FH_LIST, FH_NUMBERS_AND_BOOL, FH_RANKS(1, FH_MAX_RANK)},
-    {"out", FH_OUT, FH_NUMBERS_AND_BOOL},
-    {0},
-};
 
 // One way to read the list: an index of shape [0] is either ":" or really empty.
 typedef struct {
@@ -176,7 +168,9 @@ static bool suits_compress(const reading *r) {
   return r->count == 1 && r->mask_count == 1 && passes <= MOST_PASSES;
 }
 
-static void plan_index(fh_call *call, const fh_view *self, fh_view_list list, const fh_view *out) {
+void fh_plan_index(fh_call *call, const fh_index_args *args) {
+  const fh_view *self = args->self, *out = args->out;
+  const fh_view_list list = args->indices;
   const fh_view source = fh_at_least_rank_1(self);
   if (!fh_expect_same_dtype(call, out, self) ||
       !fh_expect_range(call, "the length of indices", list.count, self->rank == 0, source.rank)) {
@@ -193,17 +187,4 @@ static void plan_index(fh_call *call, const fh_view *self, fh_view_list list, co
   } else {
     plan_gather(call, &r);
   }
-}
-
-FH_OPERATOR(index_op, aclnnIndex, .source = FH_SEEN_IN_API_PAGE, .parameters = parameters);
-
-aclnnStatus aclnnIndexGetWorkspaceSize(const aclTensor *self, const aclTensorList *indices,
-                                       aclTensor *out, uint64_t *workspaceSize,
-                                       aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&index_op);
-  const fh_view *source = fh_bind(&call, self);
-  const fh_view_list list = fh_bind_list(&call, indices);
-  const fh_view *target = fh_bind(&call, out);
-  if (fh_call_ok(&call)) plan_index(&call, source, list, target);
-  return fh_call_finish(&call, workspaceSize, executor);
 }

@@ -2,22 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "aclnnop/aclnn_scatter_list.h"
+#include "ops/indexing/indexing.ops.h"
 #include "plan/expect.h"
 #include "plan/indexing.h"
 #include "prim/splice.h"
-
-#define VAR_DTYPES                                                                        \
-  (FH_FLOATS | FH_DT(INT8) | FH_DT(INT16) | FH_DT(INT32) | FH_DT(UINT8) | FH_DT(UINT16) | \
-   FH_DT(UINT32))
-
-static const fh_parameter parameters[] = {
-    {"var", FH_IN_OUT | FH_LIST, VAR_DTYPES},
-    {"indices", FH_IN, FH_INDICES, FH_RANKS(1, 2)},
-    {"updates", FH_IN, VAR_DTYPES, FH_RANKS(1, FH_MAX_RANK)},
-    {"mask", FH_IN | FH_OPTIONAL, FH_DT(UINT8), FH_RANK(1)},
-    {0},
-};
 
 static bool check_entries(fh_call *call, int32_t targets, const fh_view *indices,
                           const fh_view *updates, const fh_view *mask) {
@@ -50,10 +38,14 @@ static bool check_target(fh_call *call, const fh_view *target, const fh_view *up
                            fh_name_of(call, target).text, axis);
 }
 
-static void plan_scatter_list(fh_call *call, fh_view_list var, const fh_view *indices,
-                              const fh_view *updates, const fh_view *mask, int64_t axis) {
+void fh_plan_scatter_list(fh_call *call, const fh_scatter_list_args *args) {
+  const fh_view_list var = args->var;
+  const fh_view *indices = args->indices, *updates = args->updates, *mask = args->mask;
+  if (args->reduce && strcmp(args->reduce, "update") != 0) {
+    fh_refuse(call, "reduce is \"%.40s\"; expected \"update\"", args->reduce);
+  }
   if (!check_entries(call, var.count, indices, updates, mask)) return;
-  const fh_splice params = {(int32_t)axis};
+  const fh_splice params = {(int32_t)args->axis};
   fh_step *step = NULL;
   if (updates->shape[0] > 0) {
     step = fh_add_step(call, FH_PRIM_SPLICE, FH_SPLICE_FIRST_TARGET + var.count, NULL, &params,
@@ -61,30 +53,11 @@ static void plan_scatter_list(fh_call *call, fh_view_list var, const fh_view *in
   }
   for (int32_t i = 0; i < var.count; i++) {
     const fh_operand target = {fh_at_least_rank_1(&var.views[i]), FH_WRITE | FH_PARTLY};
-    if (!check_target(call, &target.view, updates, axis)) return;
+    if (!check_target(call, &target.view, updates, args->axis)) return;
     if (step) step->operands[FH_SPLICE_FIRST_TARGET + i] = target;
   }
   if (!step) return;
   step->operands[FH_SPLICE_UPDATES] = fh_operand_of(updates, FH_READ | FH_PARTLY);
   step->operands[FH_SPLICE_WINDOWS] = fh_reads(indices);
   step->operands[FH_SPLICE_ENABLED] = fh_reads(mask);
-}
-
-FH_OPERATOR(scatter_list_op, aclnnScatterList, .source = FH_SEEN_IN_API_PAGE,
-            .parameters = parameters);
-
-aclnnStatus aclnnScatterListGetWorkspaceSize(aclTensorList *var, const aclTensor *indices,
-                                             const aclTensor *updates, const aclTensor *mask,
-                                             const char *reduce, int64_t axis,
-                                             uint64_t *workspaceSize, aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&scatter_list_op);
-  const fh_view_list targets = fh_bind_list(&call, var);
-  const fh_view *windows = fh_bind(&call, indices);
-  const fh_view *source = fh_bind(&call, updates);
-  const fh_view *enabled = fh_bind(&call, mask);
-  if (reduce && strcmp(reduce, "update") != 0) {
-    fh_refuse(&call, "reduce is \"%.40s\"; expected \"update\"", reduce);
-  }
-  if (fh_call_ok(&call)) plan_scatter_list(&call, targets, windows, source, enabled, axis);
-  return fh_call_finish(&call, workspaceSize, executor);
 }

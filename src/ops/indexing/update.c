@@ -5,11 +5,11 @@
 
 bool fh_begin_update(fh_call *call, const fh_view *self, const fh_view *out, int64_t dim,
                      fh_update *update) {
-  if (!fh_call_ok(call) || !fh_expect_axis(call, "dim", dim, self->rank, &update->axis)) {
+  if (!fh_expect_axis(call, "dim", dim, self->rank, &update->axis)) {
     return false;
   }
   update->target = fh_at_least_rank_1(self);
-  if (out) {
+  if (out != self) {
     const fh_view source = update->target;
     if (!fh_expect_same_dtype(call, out, self) ||
         !fh_expect_shape_loosely(call, out, source.rank, source.shape, &update->target)) {
@@ -18,11 +18,4 @@ bool fh_begin_update(fh_call *call, const fh_view *self, const fh_view *out, int
     fh_emit_copy(call, &update->target, &source);
   }
   return fh_call_ok(call);
-}
-
-fh_view fh_add_number(fh_call *call, const char *name, fh_dtype dtype, fh_number number) {
-  int64_t element;
-  fh_number_store(number, dtype, &element);
-  const fh_view constant = fh_add_constant(call, name, dtype, 1, &element);
-  return fh_view_squeeze(&constant);
 }

@@ -1,66 +1,14 @@
 // beta * self + alpha * (a matrix product): of two matrices, batch by batch, or summed over
 // batches.
-#include "aclnnop/aclnn_addbmm.h"
-#include "aclnnop/aclnn_addmm.h"
-#include "aclnnop/aclnn_baddbmm.h"
 #include "ops/matmul/cube_math.h"
+#include "ops/matmul/matmul.ops.h"
+#include "plan/expect.h"
 #include "plan/gemm.h"
 
 enum {
   FP16_CUBES = FH_CHIP_910 | FH_CHIP_310P,  // whose matrix unit has no FP32
   HF32_CUBES = FH_CHIP_A2 | FH_CHIP_A3,
 };
-
-static const fh_parameter addbmm_parameters[] = {
-    {"self", FH_IN, FH_FLOATS, FH_RANKS(1, 2)},
-    {"batch1", FH_IN, FH_FLOATS, FH_RANK(3)},
-    {"batch2", FH_IN, FH_FLOATS, FH_RANK(3)},
-    {"out", FH_OUT, FH_FLOATS, FH_RANK(2)},
-    {0},
-};
-static const fh_parameter inplace_addbmm_parameters[] = {
-    {"selfRef", FH_IN_OUT, FH_FLOATS, FH_RANK(2)},
-    {"batch1", FH_IN, FH_FLOATS, FH_RANK(3)},
-    {"batch2", FH_IN, FH_FLOATS, FH_RANK(3)},
-    {0},
-};
-static const fh_parameter baddbmm_parameters[] = {
-    {"self", FH_IN, FH_FLOATS, FH_RANKS(0, 3)},
-    {"batch1", FH_IN, FH_FLOATS, FH_RANK(3)},
-    {"batch2", FH_IN, FH_FLOATS, FH_RANK(3)},
-    {"out", FH_OUT, FH_FLOATS, FH_RANK(3)},
-    {0},
-};
-static const fh_parameter addmm_parameters[] = {
-    {"self", FH_IN, FH_FLOATS, FH_RANKS(0, 2)},
-    {"mat1", FH_IN, FH_FLOATS, FH_RANK(2)},
-    {"mat2", FH_IN, FH_FLOATS, FH_RANK(2)},
-    {"out", FH_OUT, FH_FLOATS, FH_RANK(2)},
-    {0},
-};
-static const fh_parameter inplace_addmm_parameters[] = {
-    {"selfRef", FH_IN_OUT, FH_FLOATS, FH_RANK(2)},
-    {"mat1", FH_IN, FH_FLOATS, FH_RANK(2)},
-    {"mat2", FH_IN, FH_FLOATS, FH_RANK(2)},
-    {0},
-};
-
-FH_OPERATOR(addbmm, aclnnAddbmm, .source = FH_SEEN_IN_API_PAGE, .chips = FP16_CUBES | HF32_CUBES,
-            .parameters = addbmm_parameters);
-FH_OPERATOR(inplace_addbmm, aclnnInplaceAddbmm, .source = FH_SEEN_IN_API_PAGE,
-            .chips = FP16_CUBES | HF32_CUBES, .parameters = inplace_addbmm_parameters);
-FH_OPERATOR(baddbmm, aclnnBaddbmm, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = baddbmm_parameters);
-FH_OPERATOR(addmm, aclnnAddmm, .source = FH_SEEN_IN_OP_PLUGIN, .parameters = addmm_parameters);
-FH_OPERATOR(inplace_addmm, aclnnInplaceAddmm, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = inplace_addmm_parameters);
-
-typedef struct {
-  const aclTensor *self, *left, *right;
-  const aclScalar *beta, *alpha;
-  int cube_math_type;
-  aclTensor *out;
-} arguments;
 
 static bool check_factors(fh_call *call, const fh_view *a, const fh_view *b) {
   const bool batches_fit =
@@ -130,80 +78,44 @@ static fh_gemm_rounding rounding_on_chip(fh_call *call, const fh_gemm *gemm, int
   return rounding_on_hf32_cube(call, cube_math_type, dtype);
 }
 
-static float bind_factor(fh_call *call, const char *name, const aclScalar *scalar) {
+static void check_factor_on_chip(fh_call *call, const char *name, const fh_number *factor) {
   const fh_dtype_set listed = FH_NUMBERS_AND_BOOL & ~FH_DT(BF16);
-  const fh_number number = fh_bind_scalar(call, name, scalar);
-  if (fh_on_chip(call, call->op->chips) && !fh_dtype_in(number.dtype, listed)) {
-    fh_refuse_on_chip(call, "%s has dtype %s; expected %s", name, fh_dtype_name(number.dtype),
-                      fh_dtype_set_text(listed).text);
+  if (fh_dtype_in(factor->dtype, listed)) return;
+  fh_refuse_on_chip(call, "%s has dtype %s; expected %s", name, fh_dtype_name(factor->dtype),
+                    fh_dtype_set_text(listed).text);
+}
+
+void fh_plan_addmm(fh_call *call, const fh_addmm_args *args) {
+  const fh_gemm gemm = {args->out,
+                        args->mat1,
+                        args->mat2,
+                        args->self,
+                        .alpha = (float)args->alpha->real,
+                        .beta = (float)args->beta->real,
+                        .may_round = fh_cube_math_may_round(args->cube_math_type)};
+  if (check_factors(call, gemm.a, gemm.b) && check_out(call, &gemm) &&
+      check_addend(call, gemm.addend, gemm.out)) {
+    fh_emit_gemm(call, &gemm);
   }
-  return (float)number.real;
 }
 
-static void plan_product(fh_call *call, fh_gemm *gemm, int cube_math_type) {
-  gemm->reduces = gemm->a->rank > gemm->out->rank;
-  if (!check_factors(call, gemm->a, gemm->b) || !check_out(call, gemm)) return;
-  if (!(gemm->reduces ? check_addbmm_addend : check_addend)(call, gemm->addend, gemm->out)) return;
-  if (fh_on_chip(call, call->op->chips))
-    gemm->rounding = rounding_on_chip(call, gemm, cube_math_type);
-  gemm->may_round = fh_cube_math_may_round(cube_math_type);
-  fh_emit_gemm(call, gemm);
-}
-
-static aclnnStatus add_product(const fh_operator *op, arguments given, uint64_t *workspace_size,
-                               aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(op);
-  fh_gemm gemm = {0};
-  gemm.addend = fh_bind(&call, given.self);
-  gemm.a = fh_bind(&call, given.left);
-  gemm.b = fh_bind(&call, given.right);
-  gemm.beta = bind_factor(&call, "beta", given.beta);
-  gemm.alpha = bind_factor(&call, "alpha", given.alpha);
-  gemm.out = op->parameters[0].role & FH_OUT ? gemm.addend : fh_bind(&call, given.out);
-  if (fh_expect_cube_math(&call, given.cube_math_type)) {
-    plan_product(&call, &gemm, given.cube_math_type);
+void fh_plan_addbmm(fh_call *call, const fh_addbmm_args *args) {
+  fh_gemm gemm = {args->out,
+                  args->batch1,
+                  args->batch2,
+                  args->self,
+                  .reduces = true,
+                  .alpha = (float)args->alpha->real,
+                  .beta = (float)args->beta->real,
+                  .may_round = fh_cube_math_may_round(args->cube_math_type)};
+  if (!check_factors(call, gemm.a, gemm.b) || !check_out(call, &gemm) ||
+      !check_addbmm_addend(call, gemm.addend, gemm.out)) {
+    return;
   }
-  return fh_call_finish(&call, workspace_size, executor);
-}
-
-aclnnStatus aclnnAddbmmGetWorkspaceSize(const aclTensor *self, const aclTensor *batch1,
-                                        const aclTensor *batch2, const aclScalar *beta,
-                                        const aclScalar *alpha, aclTensor *out, int8_t cubeMathType,
-                                        uint64_t *workspaceSize, aclOpExecutor **executor) {
-  return add_product(&addbmm, (arguments){self, batch1, batch2, beta, alpha, cubeMathType, out},
-                     workspaceSize, executor);
-}
-
-aclnnStatus aclnnInplaceAddbmmGetWorkspaceSize(aclTensor *selfRef, const aclTensor *batch1,
-                                               const aclTensor *batch2, const aclScalar *beta,
-                                               const aclScalar *alpha, int8_t cubeMathType,
-                                               uint64_t *workspaceSize, aclOpExecutor **executor) {
-  return add_product(&inplace_addbmm,
-                     (arguments){selfRef, batch1, batch2, beta, alpha, cubeMathType}, workspaceSize,
-                     executor);
-}
-
-aclnnStatus aclnnBaddbmmGetWorkspaceSize(const aclTensor *self, const aclTensor *batch1,
-                                         const aclTensor *batch2, const aclScalar *beta,
-                                         const aclScalar *alpha, aclTensor *out,
-                                         int8_t cubeMathType, uint64_t *workspaceSize,
-                                         aclOpExecutor **executor) {
-  return add_product(&baddbmm, (arguments){self, batch1, batch2, beta, alpha, cubeMathType, out},
-                     workspaceSize, executor);
-}
-
-aclnnStatus aclnnAddmmGetWorkspaceSize(const aclTensor *self, const aclTensor *mat1,
-                                       const aclTensor *mat2, const aclScalar *beta,
-                                       const aclScalar *alpha, aclTensor *out, int8_t cubeMathType,
-                                       uint64_t *workspaceSize, aclOpExecutor **executor) {
-  return add_product(&addmm, (arguments){self, mat1, mat2, beta, alpha, cubeMathType, out},
-                     workspaceSize, executor);
-}
-
-aclnnStatus aclnnInplaceAddmmGetWorkspaceSize(aclTensor *selfRef, const aclTensor *mat1,
-                                              const aclTensor *mat2, const aclScalar *beta,
-                                              const aclScalar *alpha, int8_t cubeMathType,
-                                              uint64_t *workspaceSize, aclOpExecutor **executor) {
-  return add_product(&inplace_addmm, (arguments){selfRef, mat1, mat2, beta, alpha, cubeMathType},
-                     workspaceSize, executor);
+  if (fh_on_chip(call, call->op->chips)) {
+    check_factor_on_chip(call, "beta", args->beta);
+    check_factor_on_chip(call, "alpha", args->alpha);
+    gemm.rounding = rounding_on_chip(call, &gemm, args->cube_math_type);
+  }
+  fh_emit_gemm(call, &gemm);
 }

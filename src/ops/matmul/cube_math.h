@@ -1,7 +1,7 @@
 // cubeMathType: how much precision a caller lets the matrix unit give up.
 #pragma once
 
-#include "plan/expect.h"
+#include <stdbool.h>
 
 enum {
   FH_CUBE_KEEP_DTYPE,
@@ -13,8 +13,4 @@ enum {
 
 static inline bool fh_cube_math_may_round(int cube_math_type) {
   return cube_math_type != FH_CUBE_KEEP_DTYPE && cube_math_type != FH_CUBE_LAST;
-}
-
-static inline bool fh_expect_cube_math(fh_call *call, int cube_math_type) {
-  return fh_expect_range(call, "cubeMathType", cube_math_type, FH_CUBE_KEEP_DTYPE, FH_CUBE_LAST);
 }

@@ -4,21 +4,13 @@
 
 #include "aclnnop/aclnn_trans_matmul_weight.h"
 #include "base/arith.h"
-#include "plan/call.h"
+#include "ops/matmul/matmul.ops.h"
 #include "tensor/descriptor.h"
 
 #define WEIGHT_DTYPES (FH_FLOATS | FH_DT(INT8))
 
-static const fh_parameter parameters[] = {{"weight", FH_IN_OUT | FH_WEIGHT, WEIGHT_DTYPES}, {0}};
-
-FH_OPERATOR(trans_weight, aclnnTransMatmulWeight, .source = FH_SEEN_IN_GGML,
-            .parameters = parameters);
-
-aclnnStatus aclnnTransMatmulWeightGetWorkspaceSize(aclTensor *weight, uint64_t *workspaceSize,
-                                                   aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&trans_weight);
-  fh_bind(&call, weight);
-  return fh_call_finish(&call, workspaceSize, executor);
+void fh_plan_trans_matmul_weight(fh_call *call, const fh_trans_matmul_weight_args *args) {
+  (void)call, (void)args;
 }
 
 aclnnStatus aclnnCalculateMatmulWeightSizeV2(const aclIntArray *shape, aclDataType dtype,

@@ -2,11 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "aclnnop/aclnn_constant_pad_nd.h"
-#include "aclnnop/aclnn_reflection_pad1d.h"
 #include "base/arith.h"
+#include "ops/movement/movement.ops.h"
 #include "ops/movement/rearrange.h"
-#include "plan/map.h"
+#include "plan/convert.h"
 
 // `pad` holds pairs, the last axis's first.
 static bool expect_padded(fh_call *call, const char *name, const fh_view *self, fh_ints pad,
@@ -44,35 +43,21 @@ static void fill_borders(fh_call *call, fh_view *to, fh_view *from, int axis, in
   *from = fh_view_slice(from, axis, begin - before, end - begin, 1);
 }
 
-static void plan_constant_pad(fh_call *call, const fh_view *self, fh_ints pad, fh_number value,
-                              const fh_view *out) {
+void fh_plan_constant_pad_nd(fh_call *call, const fh_constant_pad_nd_args *args) {
+  const fh_view *self = args->self;
+  const fh_ints pad = args->pad;
   if (pad.count % 2 != 0 || pad.count > 2 * self->rank) {
     fh_refuse(call, "pad has %" PRId64 " entries; expected an even number, at most %d", pad.count,
               2 * self->rank);
     return;
   }
   fh_view to, from = *self;
-  if (!expect_padded(call, "pad", self, pad, out, &to)) return;
+  if (!expect_padded(call, "pad", self, pad, args->out, &to)) return;
   // Outer axes first, whose borders are long runs.
   for (int64_t i = pad.count - 2; i >= 0; i -= 2) {
-    fill_borders(call, &to, &from, (int)(self->rank - 1 - i / 2), pad.values[i], value);
+    fill_borders(call, &to, &from, (int)(self->rank - 1 - i / 2), pad.values[i], *args->value);
   }
   fh_emit_copy(call, &to, &from);
-}
-
-FH_OPERATOR(constant_pad_op, aclnnConstantPadNd, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = fh_rearrange_parameters);
-
-aclnnStatus aclnnConstantPadNdGetWorkspaceSize(const aclTensor *self, const aclIntArray *pad,
-                                               const aclScalar *value, aclTensor *out,
-                                               uint64_t *workspaceSize, aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&constant_pad_op);
-  const fh_view *source = fh_bind(&call, self);
-  const fh_ints amounts = fh_bind_ints(&call, "pad", pad);
-  const fh_number number = fh_bind_scalar(&call, "value", value);
-  const fh_view *target = fh_bind(&call, out);
-  if (fh_call_ok(&call)) plan_constant_pad(&call, source, amounts, number, target);
-  return fh_call_finish(&call, workspaceSize, executor);
 }
 
 // Place i of the last axis of `to` is place i - before of `from`, mirrored back into range.
@@ -93,32 +78,16 @@ static void emit_reflection(fh_call *call, const fh_view *to, const fh_view *fro
   }
 }
 
-static void plan_reflection_pad(fh_call *call, const fh_view *self, fh_ints pad,
-                                const fh_view *out) {
+void fh_plan_reflection_pad1d(fh_call *call, const fh_reflection_pad1d_args *args) {
+  const fh_view *self = args->self;
+  const fh_ints pad = args->padding;
   const int64_t size = self->shape[self->rank - 1];
   fh_view to;
   if (fh_expect_range(call, "the length of padding", pad.count, 2, 2) &&
       fh_expect_range(call, "the last size of self", size, 1, INT64_MAX) &&
       fh_expect_range(call, "padding[0]", pad.values[0], -size, size - 1) &&
       fh_expect_range(call, "padding[1]", pad.values[1], -size, size - 1) &&
-      expect_padded(call, "padding", self, pad, out, &to)) {
+      expect_padded(call, "padding", self, pad, args->out, &to)) {
     emit_reflection(call, &to, self, pad.values[0]);
   }
-}
-
-static const fh_parameter reflection_parameters[] = {
-    {"self", FH_IN, FH_MOVABLE, FH_RANKS(2, 3)}, {"out", FH_OUT, FH_MOVABLE}, {0}};
-
-FH_OPERATOR(reflection_pad_op, aclnnReflectionPad1d, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = reflection_parameters);
-
-aclnnStatus aclnnReflectionPad1dGetWorkspaceSize(const aclTensor *self, const aclIntArray *padding,
-                                                 aclTensor *out, uint64_t *workspaceSize,
-                                                 aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&reflection_pad_op);
-  const fh_view *source = fh_bind(&call, self);
-  const fh_ints amounts = fh_bind_ints(&call, "padding", padding);
-  const fh_view *target = fh_bind(&call, out);
-  if (fh_call_ok(&call)) plan_reflection_pad(&call, source, amounts, target);
-  return fh_call_finish(&call, workspaceSize, executor);
 }

@@ -1,7 +1,9 @@
-#include "aclnnop/aclnn_permute.h"
+#include "ops/movement/movement.ops.h"
 #include "ops/movement/rearrange.h"
 
-static void plan_permute(fh_call *call, const fh_view *self, fh_ints dims, const fh_view *out) {
+void fh_plan_permute(fh_call *call, const fh_permute_args *args) {
+  const fh_view *self = args->self;
+  const fh_ints dims = args->dims;
   if (!fh_expect_range(call, "the length of dims", dims.count, self->rank, self->rank)) return;
   int order[FH_MAX_RANK];
   unsigned seen = 0;
@@ -14,19 +16,5 @@ static void plan_permute(fh_call *call, const fh_view *self, fh_ints dims, const
     seen |= 1U << order[i];
   }
   const fh_view permuted = fh_view_permute(self, order);
-  fh_emit_result(call, out, &permuted);
-}
-
-FH_OPERATOR(permute_op, aclnnPermute, .source = FH_SEEN_IN_GGML,
-            .parameters = fh_rearrange_parameters);
-
-aclnnStatus aclnnPermuteGetWorkspaceSize(const aclTensor *self, const aclIntArray *dims,
-                                         aclTensor *out, uint64_t *workspaceSize,
-                                         aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&permute_op);
-  const fh_view *source = fh_bind(&call, self);
-  const fh_ints order = fh_bind_ints(&call, "dims", dims);
-  const fh_view *target = fh_bind(&call, out);
-  if (fh_call_ok(&call)) plan_permute(&call, source, order, target);
-  return fh_call_finish(&call, workspaceSize, executor);
+  fh_emit_result(call, args->out, &permuted);
 }

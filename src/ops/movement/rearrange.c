@@ -1,8 +1,5 @@
 #include "ops/movement/rearrange.h"
 
-const fh_parameter fh_rearrange_parameters[] = {
-    {"self", FH_IN, FH_MOVABLE}, {"out", FH_OUT, FH_MOVABLE}, {0}};
-
 bool fh_expect_result(fh_call *call, const fh_view *out, const fh_view *self, int rank,
                       const int64_t *shape, fh_view *shaped) {
   return fh_expect_same_dtype(call, out, self) &&

@@ -4,9 +4,6 @@
 #include "plan/copy.h"
 #include "plan/expect.h"
 
-// self and out, of any movable dtype and rank.
-extern const fh_parameter fh_rearrange_parameters[];
-
 // `out` has the dtype of `self` and, size-1 axes apart, this shape, under which it becomes
 // `shaped`.
 bool fh_expect_result(fh_call *call, const fh_view *out, const fh_view *self, int rank,

@@ -1,9 +1,8 @@
 // Repeating is a broadcasting copy in which each axis of `out` is split in two.
 #include <inttypes.h>
 
-#include "aclnnop/aclnn_repeat.h"
-#include "aclnnop/aclnn_repeat_interleave.h"
 #include "base/arith.h"
+#include "ops/movement/movement.ops.h"
 #include "ops/movement/rearrange.h"
 
 typedef struct {
@@ -68,23 +67,13 @@ static void plan_repeats(fh_call *call, const fh_view *self, const int64_t *repe
   emit_loops(call, to, *self, loops, count);
 }
 
-FH_OPERATOR(repeat_op, aclnnRepeat, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = fh_rearrange_parameters);
-
-aclnnStatus aclnnRepeatGetWorkspaceSize(const aclTensor *self, const aclIntArray *repeats,
-                                        aclTensor *out, uint64_t *workspaceSize,
-                                        aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&repeat_op);
-  const fh_view *source = fh_bind(&call, self);
-  const fh_ints counts = fh_bind_ints(&call, "repeats", repeats);
-  const fh_view *target = fh_bind(&call, out);
-  if (fh_call_ok(&call) &&
-      fh_expect_range(&call, "the length of repeats", counts.count, source->rank, FH_MAX_RANK)) {
-    fh_view padded = *source;
-    while (padded.rank < counts.count) padded = fh_view_insert_axis(&padded, 0, 1);
-    plan_repeats(&call, &padded, counts.values, false, target);
-  }
-  return fh_call_finish(&call, workspaceSize, executor);
+void fh_plan_repeat(fh_call *call, const fh_repeat_args *args) {
+  const fh_ints repeats = args->repeats;
+  fh_view padded = *args->self;
+  if (!fh_expect_range(call, "the length of repeats", repeats.count, padded.rank, FH_MAX_RANK))
+    return;
+  while (padded.rank < repeats.count) padded = fh_view_insert_axis(&padded, 0, 1);
+  plan_repeats(call, &padded, repeats.values, false, args->out);
 }
 
 static void plan_interleave(fh_call *call, const fh_view *self, int64_t repeats, int axis,
@@ -97,39 +86,16 @@ static void plan_interleave(fh_call *call, const fh_view *self, int64_t repeats,
   fh_expect_range(call, "outputSize", output_size, size, size);
 }
 
-static const fh_parameter with_dim_parameters[] = {
-    {"self", FH_IN, FH_MOVABLE, FH_RANKS(1, FH_MAX_RANK)}, {"out", FH_OUT, FH_MOVABLE}, {0}};
-
-FH_OPERATOR(interleave_with_dim_op, aclnnRepeatInterleaveIntWithDim, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = with_dim_parameters);
-
-aclnnStatus aclnnRepeatInterleaveIntWithDimGetWorkspaceSize(const aclTensor *self, int64_t repeats,
-                                                            int64_t dim, int64_t outputSize,
-                                                            aclTensor *out, uint64_t *workspaceSize,
-                                                            aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&interleave_with_dim_op);
-  const fh_view *source = fh_bind(&call, self);
-  const fh_view *target = fh_bind(&call, out);
+void fh_plan_repeat_interleave_int_with_dim(fh_call *call,
+                                            const fh_repeat_interleave_int_with_dim_args *args) {
   int axis;
-  if (fh_call_ok(&call) && fh_expect_axis(&call, "dim", dim, source->rank, &axis)) {
-    plan_interleave(&call, source, repeats, axis, outputSize, target);
+  if (fh_expect_axis(call, "dim", args->dim, args->self->rank, &axis)) {
+    plan_interleave(call, args->self, args->repeats, axis, args->output_size, args->out);
   }
-  return fh_call_finish(&call, workspaceSize, executor);
 }
 
-FH_OPERATOR(interleave_op, aclnnRepeatInterleaveInt, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = fh_rearrange_parameters);
-
-aclnnStatus aclnnRepeatInterleaveIntGetWorkspaceSize(const aclTensor *self, int64_t repeats,
-                                                     int64_t outputSize, aclTensor *out,
-                                                     uint64_t *workspaceSize,
-                                                     aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&interleave_op);
-  const fh_view *source = fh_bind(&call, self);
-  const fh_view *target = fh_bind(&call, out);
-  if (fh_call_ok(&call) && fh_expect_same_dtype(&call, target, source)) {
-    const fh_view flat = fh_emit_flat(&call, source);
-    plan_interleave(&call, &flat, repeats, 0, outputSize, target);
-  }
-  return fh_call_finish(&call, workspaceSize, executor);
+void fh_plan_repeat_interleave_int(fh_call *call, const fh_repeat_interleave_int_args *args) {
+  if (!fh_expect_same_dtype(call, args->out, args->self)) return;
+  const fh_view flat = fh_emit_flat(call, args->self);
+  plan_interleave(call, &flat, args->repeats, 0, args->output_size, args->out);
 }

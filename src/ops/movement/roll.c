@@ -1,4 +1,4 @@
-#include "aclnnop/aclnn_roll.h"
+#include "ops/movement/movement.ops.h"
 #include "ops/movement/rearrange.h"
 
 // Each rolled axis, from `axis` on, cuts the copy in two. Shifts are from 0 to their axis's size.
@@ -32,11 +32,12 @@ static void plan_flat_roll(fh_call *call, const fh_view *self, int64_t shift, co
   if (!is_direct && fh_view_reshape(&to, out->rank, out->shape, &to)) fh_emit_copy(call, out, &to);
 }
 
-static void plan_roll(fh_call *call, const fh_view *self, fh_ints shifts, fh_ints dims,
-                      const fh_view *out) {
+void fh_plan_roll(fh_call *call, const fh_roll_args *args) {
+  const fh_view *self = args->self;
+  const fh_ints shifts = args->shifts, dims = args->dims;
   const int64_t wanted = dims.count > 0 ? dims.count : 1;
   fh_view to;
-  if (!fh_expect_result(call, out, self, self->rank, self->shape, &to) ||
+  if (!fh_expect_result(call, args->out, self, self->rank, self->shape, &to) ||
       !fh_expect_range(call, "the length of shifts", shifts.count, wanted, wanted)) {
     return;
   }
@@ -51,19 +52,4 @@ static void plan_roll(fh_call *call, const fh_view *self, fh_ints shifts, fh_int
     if (self->rank > 0) totals[axis] = add_shift(totals[axis], shifts.values[i], self->shape[axis]);
   }
   emit_pieces(call, &to, self, totals, 0);
-}
-
-FH_OPERATOR(roll_op, aclnnRoll, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = fh_rearrange_parameters);
-
-aclnnStatus aclnnRollGetWorkspaceSize(const aclTensor *self, const aclIntArray *shifts,
-                                      const aclIntArray *dims, aclTensor *out,
-                                      uint64_t *workspaceSize, aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&roll_op);
-  const fh_view *source = fh_bind(&call, self);
-  const fh_ints amounts = fh_bind_ints(&call, "shifts", shifts);
-  const fh_ints axes = fh_bind_ints(&call, "dims", dims);
-  const fh_view *target = fh_bind(&call, out);
-  if (fh_call_ok(&call)) plan_roll(&call, source, amounts, axes, target);
-  return fh_call_finish(&call, workspaceSize, executor);
 }

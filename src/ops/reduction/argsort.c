@@ -1,11 +1,6 @@
-#include "aclnnop/aclnn_argsort.h"
 #include "ops/reduction/arguments.h"
+#include "ops/reduction/reduction.ops.h"
 #include "prim/sort.h"
-
-static const fh_parameter parameters[] = {
-    {"self", FH_IN, FH_NUMBERS_AND_BOOL}, {"out", FH_OUT, FH_INDICES}, {0}};
-
-FH_OPERATOR(argsort, aclnnArgsort, .source = FH_SEEN_IN_GGML, .parameters = parameters);
 
 static void plan_argsort(fh_call *call, const fh_view *keys, const fh_view *positions,
                          bool descending) {
@@ -21,14 +16,9 @@ static void plan_argsort(fh_call *call, const fh_view *keys, const fh_view *posi
   fh_add_step(call, FH_PRIM_SORT, FH_SORT_OPERANDS, operands, &params, sizeof params);
 }
 
-aclnnStatus aclnnArgsortGetWorkspaceSize(const aclTensor *self, int64_t dim, bool descending,
-                                         aclTensor *out, uint64_t *workspaceSize,
-                                         aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&argsort);
-  const fh_view *x = fh_bind(&call, self), *y = fh_bind(&call, out);
+void fh_plan_argsort(fh_call *call, const fh_argsort_args *args) {
   fh_view keys, positions;
-  if (fh_call_ok(&call) && fh_rows_along(&call, dim, x, y, &keys, &positions)) {
-    plan_argsort(&call, &keys, &positions, descending);
+  if (fh_rows_along(call, args->dim, args->self, args->out, &keys, &positions)) {
+    plan_argsort(call, &keys, &positions, args->descending);
   }
-  return fh_call_finish(&call, workspaceSize, executor);
 }

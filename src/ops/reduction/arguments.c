@@ -1,6 +1,6 @@
 #include "ops/reduction/arguments.h"
 
-#include "plan/map.h"
+#include "plan/convert.h"
 
 static bool expect_axis_set(fh_call *call, const char *name, fh_ints dims, int rank,
                             unsigned *set) {
@@ -65,8 +65,5 @@ static bool cast_matters(fh_dtype from, fh_dtype to) {
 }
 
 fh_view fh_emit_terms(fh_call *call, const fh_view *self, fh_dtype dtype) {
-  if (!cast_matters(self->dtype, dtype)) return *self;
-  const fh_view cast = fh_add_temporary(call, dtype, self->rank, self->shape);
-  fh_emit_convert(call, &cast, self);
-  return cast;
+  return cast_matters(self->dtype, dtype) ? fh_emit_as(call, self, dtype) : *self;
 }

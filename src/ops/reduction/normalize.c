@@ -2,54 +2,10 @@
 
 #include <inttypes.h>
 
-#include "aclnnop/aclnn_add_rms_norm.h"
-#include "aclnnop/aclnn_group_norm.h"
-#include "aclnnop/aclnn_layer_norm.h"
-#include "aclnnop/aclnn_rms_norm.h"
 #include "base/arith.h"
+#include "ops/reduction/normalize.ops.h"
 #include "plan/expect.h"
 #include "plan/map.h"
-
-static const fh_parameter rms_norm_parameters[] = {
-    {"x", FH_IN, FH_REALS, FH_RANKS(1, FH_MAX_RANK)},
-    {"gamma", FH_IN, FH_REALS, FH_RANKS(1, FH_MAX_RANK)},
-    {"y", FH_OUT, FH_REALS},
-    {"rstd", FH_OUT | FH_OPTIONAL, FH_REALS},
-    {0}};
-static const fh_parameter add_rms_norm_parameters[] = {
-    {"x1", FH_IN, FH_REALS, FH_RANKS(1, FH_MAX_RANK)},
-    {"x2", FH_IN, FH_REALS},
-    {"gamma", FH_IN, FH_REALS, FH_RANKS(1, FH_MAX_RANK)},
-    {"y", FH_OUT, FH_REALS},
-    {"rstd", FH_OUT | FH_OPTIONAL, FH_REALS},
-    {"xOut", FH_OUT, FH_REALS},
-    {0}};
-static const fh_parameter layer_norm_parameters[] = {
-    {"x", FH_IN, FH_REALS, FH_RANKS(1, FH_MAX_RANK)},
-    {"weight", FH_IN | FH_OPTIONAL, FH_REALS},
-    {"bias", FH_IN | FH_OPTIONAL, FH_REALS},
-    {"out", FH_OUT, FH_REALS},
-    {"mean", FH_OUT | FH_OPTIONAL, FH_REALS},
-    {"rstd", FH_OUT | FH_OPTIONAL, FH_REALS},
-    {0}};
-// One axis is kept free, to split the channels into groups.
-static const fh_parameter group_norm_parameters[] = {
-    {"x", FH_IN, FH_REALS, FH_RANKS(2, FH_MAX_RANK - 1)},
-    {"gamma", FH_IN | FH_OPTIONAL, FH_REALS},
-    {"beta", FH_IN | FH_OPTIONAL, FH_REALS},
-    {"out", FH_OUT, FH_REALS},
-    {"mean", FH_OUT | FH_OPTIONAL, FH_REALS},
-    {"rstd", FH_OUT | FH_OPTIONAL, FH_REALS},
-    {0}};
-
-FH_OPERATOR(rms_norm, aclnnRmsNorm, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = rms_norm_parameters);
-FH_OPERATOR(add_rms_norm, aclnnAddRmsNorm, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = add_rms_norm_parameters);
-FH_OPERATOR(layer_norm, aclnnLayerNorm, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = layer_norm_parameters);
-FH_OPERATOR(group_norm, aclnnGroupNorm, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = group_norm_parameters);
 
 // `views` are in the primitive's order, and null where absent. The weight and the bias broadcast.
 static void plan_normalize(fh_call *call, const fh_view *const *views, fh_normalize_params params) {
@@ -95,57 +51,26 @@ static void plan_rms_norm(fh_call *call, const fh_view *x, const fh_view *gamma,
   plan_normalize(call, views, (fh_normalize_params){(int32_t)row.count, false, epsilon});
 }
 
-aclnnStatus aclnnRmsNormGetWorkspaceSize(const aclTensor *x, const aclTensor *gamma, double eps,
-                                         aclTensor *y, aclTensor *rstd, uint64_t *workspaceSize,
-                                         aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&rms_norm);
-  const fh_view *input = fh_bind(&call, x), *weight = fh_bind(&call, gamma);
-  const fh_view *out = fh_bind(&call, y), *scales = fh_bind(&call, rstd);
-  if (fh_call_ok(&call)) plan_rms_norm(&call, input, weight, eps, out, scales);
-  return fh_call_finish(&call, workspaceSize, executor);
+void fh_plan_rms_norm(fh_call *call, const fh_rms_norm_args *args) {
+  plan_rms_norm(call, args->x, args->gamma, args->eps, args->y, args->rstd);
 }
 
-static void plan_add(fh_call *call, const fh_view *sum, const fh_view *a, const fh_view *b) {
-  fh_map map;
-  fh_map_begin(&map, call, fh_compute_type(fh_promote(a->dtype, b->dtype)), a->rank, a->shape);
-  const fh_value first = fh_map_load(&map, a), second = fh_map_load(&map, b);
-  fh_map_store(&map, sum, fh_map_binary(&map, FH_MAP_ADD, first, second));
-  fh_map_end(&map);
-}
-
-aclnnStatus aclnnAddRmsNormGetWorkspaceSize(const aclTensor *x1, const aclTensor *x2,
-                                            const aclTensor *gamma, double eps, aclTensor *y,
-                                            aclTensor *rstd, aclTensor *xOut,
-                                            uint64_t *workspaceSize, aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&add_rms_norm);
-  const fh_view *a = fh_bind(&call, x1), *b = fh_bind(&call, x2), *weight = fh_bind(&call, gamma);
-  const fh_view *out = fh_bind(&call, y), *scales = fh_bind(&call, rstd);
-  const fh_view *given_sum = fh_bind(&call, xOut);
+void fh_plan_add_rms_norm(fh_call *call, const fh_add_rms_norm_args *args) {
+  const fh_view *x1 = args->x1, *x2 = args->x2;
   fh_view sum;
-  if (fh_call_ok(&call) && fh_expect_shape_loosely(&call, given_sum, a->rank, a->shape, &sum)) {
-    plan_add(&call, &sum, a, b);
-    plan_rms_norm(&call, &sum, weight, eps, out, scales);
-  }
-  return fh_call_finish(&call, workspaceSize, executor);
+  if (!fh_expect_shape_loosely(call, args->x_out, x1->rank, x1->shape, &sum)) return;
+  fh_emit_add_residual(call, fh_compute_type(fh_promote(x1->dtype, x2->dtype)), x1, x2, &sum);
+  plan_rms_norm(call, &sum, args->gamma, args->eps, args->y, args->rstd);
 }
 
-aclnnStatus aclnnLayerNormGetWorkspaceSize(const aclTensor *x, const aclIntArray *shape,
-                                           const aclTensor *weight, const aclTensor *bias,
-                                           double eps, aclTensor *out, aclTensor *mean,
-                                           aclTensor *rstd, uint64_t *workspaceSize,
-                                           aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&layer_norm);
-  const aclTensor *tensors[] = {x, weight, bias, out, mean, rstd};
-  const fh_view *views[FH_NORMALIZE_OPERANDS];
-  for (int i = 0; i < FH_NORMALIZE_OPERANDS; i++) views[i] = fh_bind(&call, tensors[i]);
-  const fh_ints row = fh_bind_ints(&call, "shape", shape);
-  if (fh_call_ok(&call) && expect_trailing_axes(&call, "shape", row, views[FH_NORMALIZE_INPUT])) {
-    for (int i = FH_NORMALIZE_WEIGHT; i <= FH_NORMALIZE_BIAS; i++) {
-      if (views[i]) fh_expect_shape(&call, views[i], (int)row.count, row.values);
-    }
-    plan_normalize(&call, views, (fh_normalize_params){(int32_t)row.count, true, eps});
+void fh_plan_layer_norm(fh_call *call, const fh_layer_norm_args *args) {
+  const fh_view *views[] = {args->x, args->weight, args->bias, args->out, args->mean, args->rstd};
+  const fh_ints row = args->shape;
+  if (!expect_trailing_axes(call, "shape", row, args->x)) return;
+  for (int i = FH_NORMALIZE_WEIGHT; i <= FH_NORMALIZE_BIAS; i++) {
+    if (views[i]) fh_expect_shape(call, views[i], (int)row.count, row.values);
   }
-  return fh_call_finish(&call, workspaceSize, executor);
+  plan_normalize(call, views, (fh_normalize_params){(int32_t)row.count, true, args->eps});
 }
 
 static bool expect_grouping(fh_call *call, const fh_view *x, int64_t batch, int64_t channels,
@@ -183,17 +108,9 @@ static void plan_group_norm(fh_call *call, const fh_view *const *views, int64_t 
   plan_normalize(call, operands, (fh_normalize_params){x->rank - 1, true, epsilon});
 }
 
-aclnnStatus aclnnGroupNormGetWorkspaceSize(const aclTensor *x, const aclTensor *gamma,
-                                           const aclTensor *beta, int64_t N, int64_t C, int64_t HxW,
-                                           int64_t groups, double eps, aclTensor *out,
-                                           aclTensor *mean, aclTensor *rstd,
-                                           uint64_t *workspaceSize, aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&group_norm);
-  const aclTensor *tensors[] = {x, gamma, beta, out, mean, rstd};
-  const fh_view *views[FH_NORMALIZE_OPERANDS];
-  for (int i = 0; i < FH_NORMALIZE_OPERANDS; i++) views[i] = fh_bind(&call, tensors[i]);
-  if (fh_call_ok(&call) && expect_grouping(&call, views[FH_NORMALIZE_INPUT], N, C, HxW, groups)) {
-    plan_group_norm(&call, views, groups, eps);
+void fh_plan_group_norm(fh_call *call, const fh_group_norm_args *args) {
+  const fh_view *views[] = {args->x, args->gamma, args->beta, args->out, args->mean, args->rstd};
+  if (expect_grouping(call, args->x, args->n, args->c, args->hx_w, args->groups)) {
+    plan_group_norm(call, views, args->groups, args->eps);
   }
-  return fh_call_finish(&call, workspaceSize, executor);
 }

@@ -1,18 +1,7 @@
-#include "aclnnop/aclnn_triangular_solve.h"
+#include "ops/reduction/reduction.ops.h"
 #include "plan/copy.h"
 #include "plan/expect.h"
 #include "prim/solve.h"
-
-#define SOLVABLE (FH_DT(FLOAT) | FH_DT(DOUBLE))
-
-static const fh_parameter parameters[] = {{"b", FH_IN, SOLVABLE, FH_RANKS(2, FH_MAX_RANK)},
-                                          {"A", FH_IN, SOLVABLE, FH_RANKS(2, FH_MAX_RANK)},
-                                          {"xOut", FH_OUT, SOLVABLE},
-                                          {"mOut", FH_OUT | FH_OPTIONAL, SOLVABLE},
-                                          {0}};
-
-FH_OPERATOR(triangular_solve, aclnnTriangularSolve, .source = FH_SEEN_IN_OP_PLUGIN,
-            .parameters = parameters);
 
 typedef struct {
   fh_view a, b, x;
@@ -61,22 +50,13 @@ static void plan_solve(fh_call *call, linear_system system, bool upper, bool tra
   fh_add_step(call, FH_PRIM_SOLVE, FH_SOLVE_OPERANDS, operands, &params, sizeof params);
 }
 
-aclnnStatus aclnnTriangularSolveGetWorkspaceSize(const aclTensor *b, const aclTensor *A, bool upper,
-                                                 bool transpose, bool unitriangular,
-                                                 aclTensor *xOut, aclTensor *mOut,
-                                                 uint64_t *workspaceSize,
-                                                 aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&triangular_solve);
-  const fh_view *sides = fh_bind(&call, b), *matrices = fh_bind(&call, A);
-  const fh_view *solutions = fh_bind(&call, xOut), *given_copy = fh_bind(&call, mOut);
+void fh_plan_triangular_solve(fh_call *call, const fh_triangular_solve_args *args) {
   linear_system system = {0};
-  if (fh_call_ok(&call) && expect_system(&call, matrices, sides, solutions, &system)) {
-    plan_solve(&call, system, upper, transpose, unitriangular);
-    fh_view copy;
-    if (given_copy &&
-        fh_expect_shape_loosely(&call, given_copy, system.a.rank, system.a.shape, &copy)) {
-      fh_emit_copy(&call, &copy, &system.a);
-    }
+  if (!expect_system(call, args->a, args->b, args->x_out, &system)) return;
+  plan_solve(call, system, args->upper, args->transpose, args->unitriangular);
+  fh_view copy;
+  if (args->m_out &&
+      fh_expect_shape_loosely(call, args->m_out, system.a.rank, system.a.shape, &copy)) {
+    fh_emit_copy(call, &copy, &system.a);
   }
-  return fh_call_finish(&call, workspaceSize, executor);
 }

@@ -1,87 +1,82 @@
-#include "aclnnop/aclnn_thnn_fused_lstm_cell.h"
-#include "ops/rnn/lstm_gates.h"
+#include "base/settings.h"
+#include "ops/rnn/lstm_cell.ops.h"
+#include "plan/expect.h"
+#include "plan/reduce.h"
 
-static const fh_parameter parameters[] = {
-    {"inputGates", FH_IN, FH_LSTM_DTYPES, FH_RANK(2)},
-    {"hiddenGates", FH_IN, FH_LSTM_DTYPES, FH_RANK(2)},
-    {"cx", FH_IN, FH_LSTM_DTYPES, FH_RANK(2)},
-    {"inputBiasOptional", FH_IN | FH_OPTIONAL, FH_LSTM_DTYPES, FH_RANK(1)},
-    {"hiddenBiasOptional", FH_IN | FH_OPTIONAL, FH_LSTM_DTYPES, FH_RANK(1)},
-    {"hyOut", FH_OUT, FH_LSTM_DTYPES, FH_RANK(2)},
-    {"cyOut", FH_OUT, FH_LSTM_DTYPES, FH_RANK(2)},
-    {"storageOut", FH_OUT, FH_LSTM_DTYPES, FH_RANK(2)},
-    {0},
-};
+enum { GATES = 4 };
 
-FH_OPERATOR(lstm_cell, aclnnThnnFusedLstmCell, .source = FH_SEEN_IN_API_PAGE,
-            .chips = FH_CHIP_A2 | FH_CHIP_A3, .parameters = parameters);
+// `view`, unless it is null, has the dtype of the [batch, hidden] tensor `cx`, and its shape with
+// `width` times as many columns. A `view` of rank 1 is one such row.
+static bool expect_like_state(fh_call *call, const fh_view *view, const fh_view *cx, int width) {
+  if (!view) return fh_call_ok(call);
+  const int last = view->rank - 1;
+  if (!fh_expect_same_dtype(call, view, cx)) return false;
+  const bool rows_match = view->rank == 1 || view->shape[0] == cx->shape[0];
+  if (rows_match && view->shape[last] % width == 0 && view->shape[last] / width == cx->shape[1])
+    return true;
+  return fh_refuse(
+      call, "%s has shape %s; expected [%s%shidden], where cx has shape [batch, hidden] = %s",
+      fh_name_of(call, view).text, fh_shape_text(view).text, view->rank == 1 ? "" : "batch, ",
+      width == 1 ? "" : "4 * ", fh_shape_text(cx).text);
+}
 
-// Each pair is the input layer's, then the hidden layer's.
-typedef struct {
-  const fh_view *gates[2], *cx, *bias[2], *hy, *cy, *storage;
-} cell;
+// The quarters of the last axis, as [batch, hidden] views in the order i, g, f, o, wherever
+// FOOTHILL_LSTM_GATES puts them.
+static void split_gates(const fh_view *view, const fh_view *cx, fh_view gates[GATES]) {
+  static const int places[][GATES] = {{0, 1, 2, 3}, {0, 2, 1, 3}};
+  const int *place = places[fh_current_settings()->lstm_gates == FH_GATES_IFGO];
+  const int64_t stride = view->stride[view->rank - 1];
+  const fh_view first = {view->slot,
+                         view->dtype,
+                         2,
+                         view->offset,
+                         {cx->shape[0], cx->shape[1]},
+                         {view->rank == 2 ? view->stride[0] : 0, stride}};
+  for (int gate = 0; gate < GATES; gate++) {
+    gates[gate] = first;
+    gates[gate].offset += place[gate] * cx->shape[1] * stride;
+  }
+}
 
-static bool check_cell(fh_call *call, const cell *c) {
-  if (!c->bias[0] != !c->bias[1]) {
-    return fh_refuse(
+void fh_plan_thnn_fused_lstm_cell(fh_call *call, const fh_thnn_fused_lstm_cell_args *args) {
+  const fh_view *cx = args->cx;
+  const fh_view *gated[] = {args->input_gates, args->hidden_gates, args->storage_out,
+                            args->input_bias_optional, args->hidden_bias_optional};
+  enum { INPUT, HIDDEN, STORAGE, INPUT_BIAS, HIDDEN_BIAS, GATED };
+  if (!gated[INPUT_BIAS] != !gated[HIDDEN_BIAS]) {
+    fh_refuse(
         call,
         "only one of inputBiasOptional and hiddenBiasOptional is given; expected both or neither");
   }
-  for (int layer = 0; layer < 2; layer++) {
-    fh_expect_like_state(call, c->gates[layer], c->cx, FH_GATES);
-    if (c->bias[layer]) fh_expect_like_state(call, c->bias[layer], c->cx, FH_GATES);
+  fh_view gates[GATED * GATES];
+  for (int i = 0; i < GATED; i++) {
+    if (!expect_like_state(call, gated[i], cx, GATES)) return;
+    if (gated[i]) split_gates(gated[i], cx, &gates[i * GATES]);
   }
-  return fh_expect_like_state(call, c->hy, c->cx, 1) &&
-         fh_expect_like_state(call, c->cy, c->cx, 1) &&
-         fh_expect_like_state(call, c->storage, c->cx, FH_GATES);
+  if (expect_like_state(call, args->hy_out, cx, 1) &&
+      expect_like_state(call, args->cy_out, cx, 1)) {
+    fh_emit_lstm_cell(call, &gates[INPUT * GATES], &gates[HIDDEN * GATES], cx,
+                      gated[INPUT_BIAS] ? &gates[INPUT_BIAS * GATES] : NULL, args->cy_out,
+                      args->hy_out, &gates[STORAGE * GATES]);
+  }
 }
 
-static void load_sums(fh_map *map, const fh_view *const pair[2], fh_value sums[FH_GATES]) {
-  fh_value second[FH_GATES];
-  fh_load_gates(map, pair[0], sums);
-  fh_load_gates(map, pair[1], second);
-  for (int i = 0; i < FH_GATES; i++) sums[i] = fh_map_binary(map, FH_MAP_ADD, sums[i], second[i]);
-}
-
-// The order of the loads and stores is the one that FH_MAP_GATED_UPDATE lays down.
-static void plan_cell(fh_call *call, const cell *c) {
-  fh_map map;
-  fh_map_begin(&map, call, ACL_FLOAT, 2, c->cx->shape);
-  map.program.pattern = c->bias[0] ? FH_MAP_GATED_UPDATE_BIASED : FH_MAP_GATED_UPDATE;
-  const fh_value cx = fh_map_load(&map, c->cx);
-  fh_value gate[FH_GATES], bias[FH_GATES];
-  load_sums(&map, c->gates, gate);
-  if (c->bias[0]) {
-    load_sums(&map, c->bias, bias);
-    for (int i = 0; i < FH_GATES; i++) gate[i] = fh_map_binary(&map, FH_MAP_ADD, gate[i], bias[i]);
-  }
-  for (int i = 0; i < FH_GATES; i++) {
-    gate[i] = fh_map_unary(&map, i == FH_GATE_CANDIDATE ? FH_MAP_TANH : FH_MAP_SIGMOID, gate[i]);
-  }
-  const fh_value admitted =
-      fh_map_binary(&map, FH_MAP_MUL, gate[FH_GATE_INPUT], gate[FH_GATE_CANDIDATE]);
-  const fh_value cy = fh_map_ternary(&map, FH_MAP_MUL_ADD, gate[FH_GATE_FORGET], cx, admitted);
-  const fh_value squashed = fh_map_unary(&map, FH_MAP_TANH, cy);
-  fh_map_store(&map, c->cy, cy);
-  fh_map_store(&map, c->hy, fh_map_binary(&map, FH_MAP_MUL, gate[FH_GATE_OUTPUT], squashed));
-  fh_store_gates(&map, c->storage, gate);
-  fh_map_end(&map);
-}
-
-aclnnStatus aclnnThnnFusedLstmCellGetWorkspaceSize(
-    const aclTensor *inputGates, const aclTensor *hiddenGates, const aclTensor *cx,
-    const aclTensor *inputBiasOptional, const aclTensor *hiddenBiasOptional, aclTensor *hyOut,
-    aclTensor *cyOut, aclTensor *storageOut, uint64_t *workspaceSize, aclOpExecutor **executor) {
-  fh_call call = fh_call_begin(&lstm_cell);
-  cell c;
-  c.gates[0] = fh_bind(&call, inputGates);
-  c.gates[1] = fh_bind(&call, hiddenGates);
-  c.cx = fh_bind(&call, cx);
-  c.bias[0] = fh_bind(&call, inputBiasOptional);
-  c.bias[1] = fh_bind(&call, hiddenBiasOptional);
-  c.hy = fh_bind(&call, hyOut);
-  c.cy = fh_bind(&call, cyOut);
-  c.storage = fh_bind(&call, storageOut);
-  if (fh_call_ok(&call) && check_cell(&call, &c)) plan_cell(&call, &c);
-  return fh_call_finish(&call, workspaceSize, executor);
+void fh_plan_thnn_fused_lstm_cell_backward(fh_call *call,
+                                           const fh_thnn_fused_lstm_cell_backward_args *args) {
+  const fh_view *cx = args->cx;
+  expect_like_state(call, args->grad_hy_optional, cx, 1);
+  expect_like_state(call, args->grad_cy_optional, cx, 1);
+  expect_like_state(call, args->grad_bias_out, cx, GATES);
+  expect_like_state(call, args->cy, cx, 1);
+  expect_like_state(call, args->storage, cx, GATES);
+  expect_like_state(call, args->grad_gates_out, cx, GATES);
+  if (!expect_like_state(call, args->grad_cx_out, cx, 1)) return;
+  fh_view gates[GATES], gradients[GATES];
+  split_gates(args->storage, cx, gates);
+  split_gates(args->grad_gates_out, cx, gradients);
+  fh_emit_lstm_cell_backward(call, args->grad_hy_optional, args->grad_cy_optional, cx, args->cy,
+                             gates, args->grad_cx_out, gradients);
+  if (!args->grad_bias_out) return;
+  const fh_view by_column = fh_view_transpose(args->grad_gates_out, 0, 1);
+  fh_emit_sum(call, args->grad_bias_out, &by_column, NULL, 1);
 }

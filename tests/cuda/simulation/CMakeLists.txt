@@ -18,4 +18,5 @@ set_target_properties(simulated_cuda PROPERTIES
   OUTPUT_NAME foothill_cuda LIBRARY_OUTPUT_DIRECTORY "${toolkit}/lib64")
 file(MAKE_DIRECTORY "${toolkit}/lib64")
 file(CREATE_LINK ../include "${toolkit}/include" SYMBOLIC)
+file(CREATE_LINK ../share "${toolkit}/share" SYMBOLIC)
 file(CREATE_LINK ../../lib64/libfoothill.so "${toolkit}/lib64/libfoothill.so" SYMBOLIC)

@@ -5,6 +5,8 @@ from harness import (
     ABS,
     BF16,
     BOOL,
+    C64,
+    C128,
     F16,
     F32,
     F64,
@@ -18,6 +20,7 @@ from harness import (
     T,
     call,
     data,
+    forms,
     opinfo,
     record,
 )
@@ -27,14 +30,25 @@ BEYOND_DOUBLE = 2**53 + 1
 
 
 def magnitudes(self, other, alpha):
-    return self.double().abs() + abs(other * 1.0 * alpha)
+    return abs(self * 1.0) + abs(other * 1.0 * alpha)
+
+
+def combined(function):
+    """PyTorch multiplies by a complex 1, which makes NaN beside an infinite part."""
+
+    def reference(self, other, alpha):
+        if alpha != 1 or not (self.is_complex() and torch.is_tensor(other) and other.is_complex()):
+            return function(self, other, alpha=alpha)
+        return torch.complex(function(self.real, other.real), function(self.imag, other.imag))
+
+    return reference
 
 
 for name, function in {"Add": torch.add, "Sub": torch.sub}.items():
     sign = 1 if name == "Add" else -1
     options = {
         "inplace": True,
-        "reference": lambda self, other, alpha, f=function: f(self, other, alpha=alpha),
+        "reference": combined(function),
         "scale": magnitudes,
     }
     record(
@@ -46,6 +60,11 @@ for name, function in {"Add": torch.add, "Sub": torch.sub}.items():
             lambda n, alpha=(-3, 0, 2): call(T(n), T(n), alpha).on(*INTS),
             lambda n, alpha=(-0.3, 0, 2): call(T(n), T(n), alpha).on(*FLOATING),
             lambda n: call(T(n, values=SPECIAL), T(n, values=SPECIAL), 1),
+            lambda n: call(T(n), T(n), 0.5 - 2j).on(C64, C128),
+            lambda n: call(T(n, dtype=F32), T(n), 1).on(C64, C128),
+            lambda n: call(T(n), T(n), 1, out=Out(dtype=C128)).on(F32, I32),
+            call(T(3), T(3), 1j).on(F32).rejected("real"),
+            call(T(3), T(3), 1, out=Out(dtype=F32)).on(C64).rejected("COMPLEX64"),
             lambda n: call(T(n, dtype=I32), T(n), 1).on(*FLOATING),
             lambda n: call(T(n, dtype=F16), T(n, dtype=BF16), 1, out=Out(dtype=F32)),
             call(data([BEYOND_DOUBLE]), data([2 * sign]), 1).on(I64).gives([BEYOND_DOUBLE + 2]),
@@ -61,9 +80,13 @@ for name, function in {"Add": torch.add, "Sub": torch.sub}.items():
     record(
         f"{name}s",
         alias="self",
+        foreach=forms("ForeachAddScalarV2", alpha=1) if name == "Add" else False,
         samples=[
             *unary_samples(True if name == "Add" else 3, 1),
             lambda n: call(T(n), 0.7, -1.5).on(*FLOATING),
+            lambda n, alpha=(1, 2 - 1j): call(T(n), 0.25 + 3j, alpha).on(C64, C128),
+            lambda n: call(T(n), 2 - 0.5j, 1, out=Out(dtype=C64)).on(F32, F16, I32),
+            call(data([1.0], F64), 0.1 + 0.3j, 1, out=Out(dtype=C128)).judged(ulps=0),
             lambda n: call(T(n), 0.5, 2, out=Out(dtype=F32)).on(*INTS),
             call(data([1]), BEYOND_DOUBLE * sign, 1).on(I64).gives([BEYOND_DOUBLE + 1]),
             call(T(3), 0.5, 1).on(I32).rejected("INT32"),
@@ -78,7 +101,8 @@ record(
     reference=lambda self, other: self * other,
     samples=[
         *binary_samples(),
-        lambda n: call(T(n, values=SPECIAL), T(n, values=SPECIAL)),
+        lambda n: call(T(n, values=SPECIAL), T(n, values=SPECIAL)).on(*FLOATING, *INTEGRAL),
+        lambda m, n: call(T(m, n, dtype=F32), T(n)).on(C64, C128),
         lambda n: call(T(n), T(n, dtype=BOOL)),
         # A tensor of rank 0 does not widen one of its own kind.
         call(data([100], I8), data(3, I64), out=Out(dtype=I32)).gives([44]),
@@ -89,12 +113,14 @@ record(
 record(
     "Muls",
     inplace=True,
+    foreach="ForeachMulScalarV2 ForeachMulScalar",
     alias="self",
     reference=lambda self, other: self * other,
     samples=[
         *unary_samples(True),
         lambda n: call(T(n), -3).on(*INTS),
         lambda n: call(T(n), 0.1).on(*FLOATING),
+        lambda n: call(T(n), 0.1 - 2j).on(C64, C128),
         # The scalar is not rounded to FLOAT16, in which it would be infinite.
         call(data([2.0**-10], F16), 2.0**20, out=Out(dtype=F16)).gives([1024]),
     ],
@@ -117,6 +143,7 @@ record(
 record(
     "Divs",
     inplace=True,
+    foreach="ForeachDivScalarList",
     alias="self",
     dtypes=FLOATING,
     reference=lambda self, other: self.double() / other,
@@ -130,6 +157,7 @@ record(
 record(
     "Addcdiv",
     inplace=True,
+    foreach="ForeachAddcdivScalarList",
     alias="self tensor1 tensor2",
     reference=lambda self, tensor1, tensor2, value: self.addcdiv(tensor1, tensor2, value=value),
     scale=ABS,
@@ -154,7 +182,7 @@ record(
 
 
 def test_outputs_that_bypass_the_caches():
-    """Large enough to be streamed: fused and interpreted, from aligned and unaligned starts."""
+    """Large enough to be streamed: from aligned and unaligned starts."""
     count = 4_300_003
     for dtype, start in ((F32, 0), (F16, 0), (F32, 1), (BF16, 3)):
         x, y = (torch.randn(count).to(dtype) for _ in range(2))

@@ -1,6 +1,6 @@
 import torch
 
-from harness import BOOL, F32, I32, SPECIAL, Out, T, call, data, record
+from harness import BOOL, F32, I32, SPECIAL, Out, T, call, data, gradient, record
 from ops.elementwise._samples import FLOATING, INTEGRAL, unary_samples
 
 for name, function in {"Abs": torch.abs, "Neg": torch.neg, "Sign": torch.sign}.items():
@@ -24,6 +24,7 @@ for name, values in {
     record(
         name,
         inplace=True,
+        foreach=name in ("Sqrt", "Sigmoid"),
         alias="self",
         dtypes=FLOATING,
         reference=lambda self, f=getattr(torch, name.lower()): f(self.double()),  # noqa: B008
@@ -45,4 +46,10 @@ record(
         lambda n: call(T(n, values=SPECIAL), out=Out(dtype=BOOL)),
         call(data([0.0, -0.0, 1e-40, float("nan")], F32)).gives([1, 1, 0, 0]),
     ],
+)
+
+record(
+    "SigmoidBackward",
+    reference=gradient(lambda x: x.sigmoid(), saved="output"),
+    samples=[lambda m, n: call(x=T(m, n))],
 )

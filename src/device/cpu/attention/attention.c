@@ -9,7 +9,7 @@
 #include "base/arith.h"
 #include "device/cpu/attention/kernels/attention.h"
 #include "device/cpu/convert/convert.h"
-#include "device/cpu/drivers.h"
+#include "device/cpu/driver.h"
 #include "device/cpu/isa.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/scratch.h"
@@ -290,7 +290,7 @@ static void cut_into_tiles(attention *a, int64_t batches) {
       sizeof(partial) + sizeof(float) * a->tile_heads * a->tile_positions * a->sum_pitch;
 }
 
-void fh_cpu_attention(const fh_step *step, const fh_cpu_context *context) {
+static void run_attention(const fh_step *step, const fh_cpu_context *context) {
   const int64_t *query_shape = step->operands[FH_ATTENTION_QUERY].view.shape;
   const int64_t *key_shape = step->operands[FH_ATTENTION_KEY].view.shape;
   attention a = {
@@ -318,3 +318,5 @@ void fh_cpu_attention(const fh_step *step, const fh_cpu_context *context) {
                   attend, &a);
   if (a.splits > 1) fh_parallel_for(a.tiles, fh_grain_for(20 * rows * a.splits), merge_splits, &a);
 }
+
+const fh_cpu_driver fh_cpu_attention = {run_attention};

@@ -1,7 +1,7 @@
 #include "prim/copy.h"
 
 #include "device/cpu/copy/copier.h"
-#include "device/cpu/drivers.h"
+#include "device/cpu/driver.h"
 
 static bool same_strides(const fh_view *a, const fh_view *b) {
   for (int axis = 0; axis < a->rank; axis++) {
@@ -10,7 +10,7 @@ static bool same_strides(const fh_view *a, const fh_view *b) {
   return true;
 }
 
-void fh_cpu_copy(const fh_step *step, const fh_cpu_context *context) {
+static void run_copy(const fh_step *step, const fh_cpu_context *context) {
   const fh_view *to = &step->operands[FH_COPY_TO].view, *from = &step->operands[FH_COPY_FROM].view;
   fh_copy_job job;
   job.to = fh_view_data(to, context->bases);
@@ -19,3 +19,5 @@ void fh_cpu_copy(const fh_step *step, const fh_cpu_context *context) {
   fh_copier_init_views(&job.copier, to, from, fh_view_count(to) * fh_dtype_size(to->dtype));
   fh_copy_in_parallel(&job);
 }
+
+const fh_cpu_driver fh_cpu_copy = {run_copy};

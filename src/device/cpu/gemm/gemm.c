@@ -1,6 +1,6 @@
 // The matrix product's driver: describes the step as a job, picks its kernels and runs its tasks.
 #include "base/arith.h"
-#include "device/cpu/drivers.h"
+#include "device/cpu/driver.h"
 #include "device/cpu/gemm/dot.h"
 #include "device/cpu/gemm/job.h"
 #include "device/cpu/isa.h"
@@ -176,7 +176,7 @@ static void run(fh_gemm_job *job) {
   fh_parallel_for(job->batches * job->rows, fh_grain_for(row_nanoseconds), fh_gemm_join_parts, job);
 }
 
-void fh_cpu_gemm(const fh_step *step, const fh_cpu_context *context) {
+static void run_gemm(const fh_step *step, const fh_cpu_context *context) {
   if (fh_cpu_gemm_by_dots(step, context)) return;
   fh_gemm_job job;
   describe(&job, step, context);
@@ -191,3 +191,5 @@ void fh_cpu_gemm_decoding(const fh_step *step, const fh_cpu_context *context,
   job.decoder_source = source;
   run(&job);
 }
+
+const fh_cpu_driver fh_cpu_gemm = {run_gemm};

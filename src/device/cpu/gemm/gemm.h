@@ -1,7 +1,7 @@
 // The CPU's matrix product, for drivers whose right-hand factor is not a plain tensor.
 #pragma once
 
-#include "device/cpu/run.h"
+#include "device/cpu/driver.h"
 #include "prim/gemm.h"
 
 // Writes B[k + i, column + c] to `to[c * to_stride + i]`, for i below `depth` and c below

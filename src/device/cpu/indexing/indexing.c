@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/arith.h"
-#include "device/cpu/drivers.h"
+#include "device/cpu/driver.h"
 #include "device/cpu/indexing/blocks.h"
 #include "device/cpu/pool.h"
 
@@ -325,7 +325,7 @@ static void share_tiles(indexing_job *job, int64_t blocks) {
                   walk_tiles, job);
 }
 
-void fh_cpu_gather(const fh_step *step, const fh_cpu_context *context) {
+static void run_gather(const fh_step *step, const fh_cpu_context *context) {
   indexing_job job;
   prepare(&job, step, context->bases);
   const int64_t blocks = fh_nest_count(&job.nest);
@@ -369,9 +369,12 @@ static void share_scatter(indexing_job *job) {
   }
 }
 
-void fh_cpu_scatter(const fh_step *step, const fh_cpu_context *context) {
+static void run_scatter(const fh_step *step, const fh_cpu_context *context) {
   indexing_job job;
   prepare(&job, step, context->bases);
   share_scatter(&job);
   if (job.met_bad_index) fh_indexing_find_fault(step, context->bases, context->fault);
 }
+
+const fh_cpu_driver fh_cpu_gather = {run_gather};
+const fh_cpu_driver fh_cpu_scatter = {run_scatter};

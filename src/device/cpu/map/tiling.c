@@ -1,7 +1,5 @@
 #include "device/cpu/map/tiling.h"
 
-#include "base/arith.h"
-
 // Against a transposed operand, a tile is this high, so that it uses whole cache lines both ways.
 enum { TRANSPOSED_ROWS = 64 };
 
@@ -34,19 +32,16 @@ static int row_axis(const fh_nest *nest) {
   return last - 1;
 }
 
-// The step's axes, but for those of size 1.
-static void gather_axes(fh_nest *nest, const fh_step *step) {
-  const fh_map_program *program = step->params;
-  const fh_view *first = &step->operands[0].view;
-  nest->operand_count = step->operand_count + 1;
+// The operands' axes, but for those of size 1.
+static void gather_axes(fh_nest *nest, const fh_operand *operands, int count) {
+  const fh_view *first = &operands[0].view;
+  nest->operand_count = count;
   nest->rank = 0;
   for (int axis = 0; axis < first->rank; axis++) {
     if (first->shape[axis] == 1) continue;
     const int kept = nest->rank++;
     nest->shape[kept] = first->shape[axis];
-    for (int i = 0; i < step->operand_count; i++)
-      nest->stride[i][kept] = step->operands[i].view.stride[axis];
-    nest->stride[step->operand_count][kept] = program->ramp[axis];
+    for (int i = 0; i < count; i++) nest->stride[i][kept] = operands[i].view.stride[axis];
   }
 }
 
@@ -61,11 +56,12 @@ static void add_row_axis(fh_nest *nest) {
   }
 }
 
-void fh_map_choose_plane(fh_map_tiling *tiling, const fh_step *step) {
+void fh_map_choose_plane(fh_map_tiling *tiling, const fh_map_program *program,
+                         const fh_operand *operands) {
   fh_nest *nest = &tiling->tiles;
-  gather_axes(nest, step);
+  gather_axes(nest, operands, program->operand_count);
   if (nest->rank != 1) {
-    fh_nest_sort(nest, ((const fh_map_program *)step->params)->input_count);
+    fh_nest_sort(nest, program->input_count);
     fh_nest_merge(nest);
   }
   if (nest->rank == 1) add_row_axis(nest);

@@ -2,8 +2,10 @@
 // which tells every chunk where its results go; a second writes them.
 #include "prim/mask.h"
 
+#include <string.h>
+
 #include "base/arith.h"
-#include "device/cpu/drivers.h"
+#include "device/cpu/driver.h"
 #include "device/cpu/indexing/blocks.h"
 #include "device/cpu/isa.h"
 #include "device/cpu/mask/kernels/mask.h"
@@ -93,6 +95,16 @@ static void report_count(const fh_cpu_context *context, const fh_view *mask, int
       (fh_fault){.kind = FH_FAULT_COUNT, .slot = mask->slot, .value = found, .limit = wanted};
 }
 
+// For a step with a count. False if the result does not fit `axis` of `out`.
+static bool write_count(const fh_cpu_context *context, const fh_view *count, int64_t found,
+                        const fh_view *out, int axis) {
+  const bool fits = found <= out->shape[axis];
+  if (!fits) *context->fault = (fh_fault){FH_FAULT_ROOM, out->slot, 0, found, out->shape[axis]};
+  __atomic_store_n((int64_t *)fh_view_data(count, context->bases), fits ? found : 0,
+                   __ATOMIC_RELAXED);
+  return fits;
+}
+
 typedef struct {
   mask_scan scan;
   fh_nest outer;  // the axes before the mask's, with a copier's operands
@@ -138,7 +150,7 @@ static void compress_chunks(void *context, int64_t begin, int64_t end, void *scr
   fh_copier_finish(&job->mover.copier);
 }
 
-void fh_cpu_compress(const fh_step *step, const fh_cpu_context *context) {
+static void run_compress(const fh_step *step, const fh_cpu_context *context) {
   const int axis = ((const fh_compress *)step->params)->axis;
   const fh_view *to = &step->operands[FH_COMPRESS_TO].view;
   const fh_view *from = &step->operands[FH_COMPRESS_FROM].view;
@@ -156,11 +168,14 @@ void fh_cpu_compress(const fh_step *step, const fh_cpu_context *context) {
   fh_nest_add(&job.scan.nest, from->stride + axis, width);
   fh_nest_merge(&job.scan.nest);
   const int64_t found = count_flags(&job.scan, mask, block_bytes, context);
-  if (found != to->shape[axis]) {
+  const fh_operand *count = &step->operands[FH_COMPRESS_COUNT];
+  if (count->access) {
+    if (!write_count(context, &count->view, found, to, axis)) return;
+  } else if (found != to->shape[axis]) {
     report_count(context, mask, found, to->shape[axis]);
     return;
   }
-  if (fh_view_count(to) == 0) return;
+  if (found == 0 || fh_view_count(to) == 0) return;
 
   fh_nest_init(&job.outer, axis, to->shape);
   fh_nest_add(&job.outer, to->stride, width);
@@ -177,30 +192,37 @@ void fh_cpu_compress(const fh_step *step, const fh_cpu_context *context) {
 }
 
 typedef struct {
+  char *data;
+  int64_t row_pitch, column_pitch;  // in bytes
+} rows;
+
+typedef struct {
   mask_scan scan;
-  int64_t *places, columns;
+  rows to;
 } locate_job;
 
-static void fill(int64_t *places, int64_t count, int64_t value) {
-  for (int64_t i = 0; i < count; i++) places[i] = value;
+static void set_place(rows to, int row, int64_t column, int64_t value) {
+  memcpy(to.data + row * to.row_pitch + column * to.column_pitch, &value, sizeof value);
+}
+
+static void fill(rows to, int row, int64_t first, int64_t count, int64_t value) {
+  for (int64_t i = 0; i < count; i++) set_place(to, row, first + i, value);
 }
 
 static void locate_chunks(void *context, int64_t begin, int64_t end, void *scratch) {
-  (void)scratch;
   const locate_job *job = context;
   const mask_scan *scan = &job->scan;
   const int inner = scan->nest.rank - 1;
+  int64_t *columns = scratch;
   for (int64_t chunk = begin; chunk < end; chunk++) {
     int64_t done = scan->true_before[chunk];
     segments at;
     for (begin_segments(&at, scan, chunk); next_segment(&at, scan);) {
-      int64_t *last = job->places + inner * job->columns + done;
       const int64_t count =
-          scan->kernels->list(last, scan->true_before[chunk + 1] - done, &at.line, 1);
-      for (int64_t i = 0; i < count; i++) last[i] += at.column;
-      for (int axis = 0; axis < inner; axis++) {
-        fill(job->places + axis * job->columns + done, count, at.cursor.index[axis]);
-      }
+          scan->kernels->list(columns, scan->true_before[chunk + 1] - done, &at.line, 1);
+      const rows to = job->to;
+      for (int64_t i = 0; i < count; i++) set_place(to, inner, done + i, at.column + columns[i]);
+      for (int axis = 0; axis < inner; axis++) fill(to, axis, done, count, at.cursor.index[axis]);
       done += count;
     }
   }
@@ -229,22 +251,29 @@ static bool check_counts(const fh_step *step, int64_t columns, const fh_cpu_cont
   return true;
 }
 
-void fh_cpu_locate(const fh_step *step, const fh_cpu_context *context) {
+static void run_locate(const fh_step *step, const fh_cpu_context *context) {
   const fh_view *places = &step->operands[FH_LOCATE_PLACES].view;
+  const fh_operand *count = &step->operands[FH_LOCATE_COUNT];
+  const int64_t columns = places->shape[1], width = sizeof(int64_t);
+  if (!count->access && (!check_counts(step, columns, context) || columns == 0)) return;
   locate_job job;
-  job.columns = places->shape[1];
-  if (!check_counts(step, job.columns, context) || job.columns == 0) return;
-  job.places = (int64_t *)fh_view_data(places, context->bases);
+  job.to = (rows){fh_view_data(places, context->bases), places->stride[0] * width,
+                  places->stride[1] * width};
   for (int i = FH_LOCATE_FIRST_MASK; i < step->operand_count; i++) {
     const fh_view *mask = &step->operands[i].view;
     const int64_t found = scan_alone(&job.scan, mask, context);
-    if (found > job.columns) {  // a racing writer has changed the mask
-      report_count(context, mask, found, job.columns);
-      return;
-    }
+    if (count->access && !write_count(context, &count->view, found, places, 1)) return;
+    // Only if a racing writer has changed the mask.
+    if (found > columns) return report_count(context, mask, found, columns);
     fh_parallel_for(job.scan.chunk_count, 1, locate_chunks, &job);
-    for (int axis = 0; axis < mask->rank; axis++, job.places += job.columns) {
-      if (found == 1) fill(job.places, job.columns, job.places[0]);
+    for (int axis = 0; axis < mask->rank && found == 1 && !count->access; axis++) {
+      int64_t only;
+      memcpy(&only, job.to.data + axis * job.to.row_pitch, sizeof only);
+      fill(job.to, axis, 0, columns, only);
     }
+    job.to.data += mask->rank * job.to.row_pitch;
   }
 }
+
+const fh_cpu_driver fh_cpu_compress = {run_compress};
+const fh_cpu_driver fh_cpu_locate = {run_locate};

@@ -4,7 +4,7 @@
 
 #include "base/arith.h"
 #include "base/number.h"
-#include "device/cpu/drivers.h"
+#include "device/cpu/driver.h"
 #include "device/cpu/isa.h"
 #include "device/cpu/normalize/kernels/normalize.h"
 #include "device/cpu/pool.h"
@@ -36,7 +36,7 @@ typedef struct {
   const fh_rows *rows;
   void *buffer;
   fh_patch patch;
-  fh_block values;
+  fh_strips values;
 } reader;
 
 typedef struct {
@@ -44,9 +44,9 @@ typedef struct {
   void *out_buffer;
 } buffers;
 
-FH_INLINE fh_block read_patch(reader *from, fh_patch patch) {
+FH_INLINE fh_strips read_patch(reader *from, fh_patch patch) {
   const fh_rows *rows = from->rows;
-  if (!rows->data) return (fh_block){NULL};
+  if (!rows->data) return (fh_strips){NULL};
   const bool repeats = rows->outer.rank == 1 && rows->outer.stride[0] == 0;
   if (repeats) patch = (fh_patch){0, 1, patch.start, patch.n};
   const fh_patch held = from->patch;
@@ -134,7 +134,7 @@ FH_INLINE void scale_rows(const normalization *job, buffers *work, int64_t first
   for (fh_patch patch = {first, count}; patch.start < job->length; patch.start += patch.n) {
     patch.n = fh_min(STRIP, job->length - patch.start);
     fh_affine with_channel[MOST_ROWS];
-    fh_block weight = {NULL}, bias = {NULL};
+    fh_strips weight = {NULL}, bias = {NULL};
     if (job->channel) {
       patch.n = fh_min(patch.n, job->channel - patch.start % job->channel);
       add_channel(job, patch, affines, with_channel);
@@ -142,7 +142,7 @@ FH_INLINE void scale_rows(const normalization *job, buffers *work, int64_t first
       weight = read_patch(&work->weight, patch);
       bias = read_patch(&work->bias, patch);
     }
-    const fh_block out = fh_patch_place(&job->out, patch, work->out_buffer);
+    const fh_strips out = fh_patch_place(&job->out, patch, work->out_buffer);
     job->kernels->apply(job->type, job->channel ? with_channel : affines, out,
                         read_patch(&work->input, patch), weight, bias, count, patch.n);
     if (out.data == work->out_buffer) fh_patch_scatter(&job->out, patch, out);
@@ -184,7 +184,7 @@ static int64_t channel_length(const normalization *job) {
   return weight >= SHORTEST_CHANNEL && (bias == 0 || bias == weight) ? weight : 0;
 }
 
-void fh_cpu_normalize(const fh_step *step, const fh_cpu_context *context) {
+static void run_normalize(const fh_step *step, const fh_cpu_context *context) {
   const fh_operand *operands = step->operands;
   char *const *bases = context->bases;
   normalization job;
@@ -204,3 +204,5 @@ void fh_cpu_normalize(const fh_step *step, const fh_cpu_context *context) {
   fh_parallel_for(job.input.outer.count, fh_grain_for(10 + 0.08 * (double)job.length),
                   normalize_rows, &job);
 }
+
+const fh_cpu_driver fh_cpu_normalize = {run_normalize};

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/arith.h"
-#include "device/cpu/drivers.h"
+#include "device/cpu/driver.h"
 #include "device/cpu/gemm/dot_job.h"
 #include "device/cpu/gemm/gemm.h"
 #include "device/cpu/isa.h"
@@ -301,7 +301,7 @@ static group_values bind_values(const fh_operand *operand, char *const *bases) {
                         fh_cpu_conversion(ACL_FLOAT, view->dtype)};
 }
 
-void fh_cpu_quant_gemm(const fh_step *step, const fh_cpu_context *context) {
+static void run_quant_gemm(const fh_step *step, const fh_cpu_context *context) {
   const fh_view *view = &step->operands[FH_QUANT_GEMM_WEIGHT].view;
   const weights w = {
       .view = view,
@@ -320,3 +320,16 @@ void fh_cpu_quant_gemm(const fh_step *step, const fh_cpu_context *context) {
     multiply_by_blocks(step, context, &w);
   }
 }
+
+// Lowered, INT8 weights become BF16, which many processors multiply faster than FP32. With this
+// many rows, the pass that widens them is repaid.
+static bool suits_bf16_product(const fh_step *step) {
+  enum { MANY_ROWS = 64 };
+  const fh_operand *operands = step->operands;
+  const fh_view *x = &operands[FH_QUANT_GEMM_X].view;
+  return x->dtype == ACL_BF16 && x->shape[0] > MANY_ROWS &&
+         operands[FH_QUANT_GEMM_WEIGHT].view.dtype == ACL_INT8 &&
+         operands[FH_QUANT_GEMM_SCALE].view.shape[0] == 1 && !operands[FH_QUANT_GEMM_OFFSET].access;
+}
+
+const fh_cpu_driver fh_cpu_quant_gemm = {run_quant_gemm, .declines = suits_bf16_product};

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/arith.h"
-#include "device/cpu/drivers.h"
+#include "device/cpu/driver.h"
 #include "device/cpu/isa.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/reduce/kernels/reduce.h"
@@ -65,13 +65,13 @@ static fh_terms read_terms(const reduction *job, fh_patch patch, workspace *work
   if (patch.count * patch.n > STRIP && !is_in_place(job, patch, work))
     patch.count = STRIP / patch.n;
 
-  const fh_block x = fh_patch_read(&job->input, patch, work->x);
+  const fh_strips x = fh_patch_read(&job->input, patch, work->x);
   fh_terms terms = {job->stored_type, job->fold, x, x, patch.count, patch.n};
   if (job->factor.data) terms.y = fh_patch_read(&job->factor, factor_patch(job, patch), work->y);
   if (!job->takes_magnitudes) return terms;
-  terms.x = (fh_block){(char *)work->y, patch.n * job->input.compute_size};
+  terms.x = (fh_strips){(char *)work->y, patch.n * job->input.compute_size};
   for (int64_t i = 0; i < patch.count; i++) {
-    job->kernels->magnitudes(job->type, fh_block_row(terms.x, i), fh_block_row(x, i), patch.n,
+    job->kernels->magnitudes(job->type, fh_strip_at(terms.x, i), fh_strip_at(x, i), patch.n,
                              job->params.order);
   }
   return terms;
@@ -84,7 +84,7 @@ static bool exceeds(const reduction *job, fh_wide a, fh_wide b) {
 
 static void merge_totals(const reduction *job, fh_wide *totals, fh_wide *more, int64_t n) {
   const fh_fold fold = job->fold == FH_FOLD_MAX ? FH_FOLD_MAX : FH_FOLD_SUM;
-  const fh_block row = {(char *)more, 0};
+  const fh_strips row = {(char *)more, 0};
   job->kernels->across(&(fh_terms){job->wide_type, fold, row, row, 1, n}, totals, true);
 }
 
@@ -95,7 +95,7 @@ static void track_positions(const reduction *job, const fh_terms *terms, const f
     if (!is_first && !exceeds(job, largest[row], work->totals[i])) continue;
     work->totals[i] = largest[row];
     work->positions[i] =
-        start + job->kernels->find(job->type, fh_block_row(terms->x, row), terms->n, largest[row]);
+        start + job->kernels->find(job->type, fh_strip_at(terms->x, row), terms->n, largest[row]);
   }
 }
 
@@ -256,7 +256,7 @@ static bool has_weight_per_tile(const reduction *job) {
          across->shape[0] % job->tiling.run == 0;
 }
 
-void fh_cpu_reduce(const fh_step *step, const fh_cpu_context *context) {
+static void run_reduce(const fh_step *step, const fh_cpu_context *context) {
   const fh_operand *operands = step->operands;
   const int kept_rank = operands[FH_REDUCE_OUT].view.rank;
   const int folded_rank = operands[FH_REDUCE_INPUT].view.rank - kept_rank;
@@ -292,3 +292,5 @@ void fh_cpu_reduce(const fh_step *step, const fh_cpu_context *context) {
   fh_parallel_for(job.tiling.count, fh_grain_for(0.2 * width * (double)job.parts), merge_parts,
                   &job);
 }
+
+const fh_cpu_driver fh_cpu_reduce = {run_reduce};

@@ -6,8 +6,8 @@
 typedef struct {
   char *data;
   int64_t pitch;  // in bytes
-} fh_block;
+} fh_strips;
 
-static inline char *fh_block_row(fh_block block, int64_t row) {
+static inline char *fh_strip_at(fh_strips block, int64_t row) {
   return block.data + row * block.pitch;
 }

@@ -61,17 +61,17 @@ void fh_row_scatter(const fh_rows *rows, char *row, int64_t start, int64_t n, co
   }
 }
 
-void fh_patch_gather(const fh_rows *rows, fh_patch patch, fh_block values) {
+void fh_patch_gather(const fh_rows *rows, fh_patch patch, fh_strips values) {
   for (int64_t i = 0; i < patch.count; i++) {
     fh_row_gather(rows, fh_row(rows, patch.first + i), patch.start, patch.n,
-                  fh_block_row(values, i));
+                  fh_strip_at(values, i));
   }
 }
 
-void fh_patch_scatter(const fh_rows *rows, fh_patch patch, fh_block values) {
+void fh_patch_scatter(const fh_rows *rows, fh_patch patch, fh_strips values) {
   for (int64_t i = 0; i < patch.count; i++) {
     fh_row_scatter(rows, fh_row(rows, patch.first + i), patch.start, patch.n,
-                   fh_block_row(values, i));
+                   fh_strip_at(values, i));
   }
 }
 

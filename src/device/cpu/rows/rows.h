@@ -85,19 +85,19 @@ typedef struct {
 
 // The same as fh_row_place and fh_row_read, for several rows at once.
 
-static inline fh_block fh_patch_place(const fh_rows *rows, fh_patch patch, void *buffer) {
+static inline fh_strips fh_patch_place(const fh_rows *rows, fh_patch patch, void *buffer) {
   char *place = fh_row_place(rows, fh_row(rows, patch.first), patch.start, patch.n, buffer);
   if (place == buffer || fh_rows_in_run(rows, patch.first, patch.count) < patch.count) {
-    return (fh_block){buffer, patch.n * rows->compute_size};
+    return (fh_strips){buffer, patch.n * rows->compute_size};
   }
-  return (fh_block){place, rows->outer.stride[0] * rows->element_size};
+  return (fh_strips){place, rows->outer.stride[0] * rows->element_size};
 }
 
-void fh_patch_gather(const fh_rows *rows, fh_patch patch, fh_block values);
-void fh_patch_scatter(const fh_rows *rows, fh_patch patch, fh_block values);
+void fh_patch_gather(const fh_rows *rows, fh_patch patch, fh_strips values);
+void fh_patch_scatter(const fh_rows *rows, fh_patch patch, fh_strips values);
 
-static inline fh_block fh_patch_read(const fh_rows *rows, fh_patch patch, void *buffer) {
-  const fh_block place = fh_patch_place(rows, patch, buffer);
+static inline fh_strips fh_patch_read(const fh_rows *rows, fh_patch patch, void *buffer) {
+  const fh_strips place = fh_patch_place(rows, patch, buffer);
   if (place.data == buffer) fh_patch_gather(rows, patch, place);
   return place;
 }

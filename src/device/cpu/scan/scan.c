@@ -3,7 +3,7 @@
 #include "prim/scan.h"
 
 #include "base/arith.h"
-#include "device/cpu/drivers.h"
+#include "device/cpu/driver.h"
 #include "device/cpu/isa.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/reduce/kernels/reduce.h"
@@ -53,7 +53,7 @@ static void scan_columns(void *context, int64_t begin, int64_t end, void *scratc
   for (int64_t index = begin; index < end; index++) {
     const fh_tile tile = fh_tile_at(&job->tiling, index);
     for (int64_t i = 0; i < job->length; i++) {
-      const fh_block x =
+      const fh_strips x =
           fh_patch_read(&job->input, (fh_patch){i, 1, tile.start, tile.width}, buffer);
       kernels->across(&(fh_terms){job->type, FH_FOLD_SUM, x, x, 1, tile.width}, sums, i > 0);
       fh_row_scatter(&job->out, fh_row(&job->out, i), tile.start, tile.width, sums);
@@ -61,7 +61,7 @@ static void scan_columns(void *context, int64_t begin, int64_t end, void *scratc
   }
 }
 
-void fh_cpu_scan(const fh_step *step, const fh_cpu_context *context) {
+static void run_scan(const fh_step *step, const fh_cpu_context *context) {
   const fh_operand *out = &step->operands[FH_SCAN_OUT];
   scan job;
   job.type = fh_dtype_is_float(out->view.dtype) ? ACL_DOUBLE : ACL_INT64;
@@ -78,3 +78,5 @@ void fh_cpu_scan(const fh_step *step, const fh_cpu_context *context) {
   const double nanoseconds = (20 + 0.2 * (double)job.tiling.width) * (double)job.length;
   fh_parallel_for(job.tiling.count, fh_grain_for(nanoseconds), scan_columns, &job);
 }
+
+const fh_cpu_driver fh_cpu_scan = {run_scan};

@@ -52,19 +52,3 @@ SIMD_INLINE vf64 vf64_each2(double (*f)(double, double), vf64 x, vf64 y) {
 #define VF64_LIBM2(name, ulp, x, y) vf64_each2(name, x, y)
 
 #endif
-
-SIMD_INLINE vf32 vf32_sin(vf32 x) { return VF32_LIBM1(sin, u35, x); }
-SIMD_INLINE vf32 vf32_cos(vf32 x) { return VF32_LIBM1(cos, u35, x); }
-SIMD_INLINE vf32 vf32_expm1(vf32 x) { return VF32_LIBM1(expm1, u10, x); }
-SIMD_INLINE vf32 vf32_log1p(vf32 x) { return VF32_LIBM1(log1p, u10, x); }
-SIMD_INLINE vf32 vf32_power(vf32 x, vf32 y) { return VF32_LIBM2(pow, u10, x, y); }
-
-SIMD_INLINE vf64 vf64_sin(vf64 x) { return VF64_LIBM1(sin, u10, x); }
-SIMD_INLINE vf64 vf64_cos(vf64 x) { return VF64_LIBM1(cos, u10, x); }
-SIMD_INLINE vf64 vf64_exp(vf64 x) { return VF64_LIBM1(exp, u10, x); }
-SIMD_INLINE vf64 vf64_expm1(vf64 x) { return VF64_LIBM1(expm1, u10, x); }
-SIMD_INLINE vf64 vf64_log(vf64 x) { return VF64_LIBM1(log, u10, x); }
-SIMD_INLINE vf64 vf64_log1p(vf64 x) { return VF64_LIBM1(log1p, u10, x); }
-SIMD_INLINE vf64 vf64_tanh(vf64 x) { return VF64_LIBM1(tanh, u10, x); }
-SIMD_INLINE vf64 vf64_erfc(vf64 x) { return VF64_LIBM1(erfc, u15, x); }
-SIMD_INLINE vf64 vf64_power(vf64 x, vf64 y) { return VF64_LIBM2(pow, u10, x, y); }

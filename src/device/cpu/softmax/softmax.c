@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/arith.h"
-#include "device/cpu/drivers.h"
+#include "device/cpu/driver.h"
 #include "device/cpu/isa.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/rows/rows.h"
@@ -32,8 +32,8 @@ static void whole_rows(void *context, int64_t begin, int64_t end, void *scratch)
   const int64_t batch = fh_min(FH_SOFTMAX_MOST_ROWS, BATCH_ELEMENTS / job->length + 1);
   for (fh_patch patch = {begin, 0, 0, job->length}; patch.first < end; patch.first += patch.count) {
     patch.count = fh_rows_in_run(&job->input, patch.first, fh_min(batch, end - patch.first));
-    const fh_block x = fh_patch_read(&job->input, patch, scratch);
-    const fh_block y = fh_patch_place(&job->out, patch, scratch);
+    const fh_strips x = fh_patch_read(&job->input, patch, scratch);
+    const fh_strips y = fh_patch_place(&job->out, patch, scratch);
     job->kernels->rows(job->type, job->logarithm, y, x, patch.count, patch.n);
     if (y.data == scratch) fh_patch_scatter(&job->out, patch, y);
   }
@@ -70,7 +70,7 @@ static void long_rows(void *context, int64_t begin, int64_t end, void *scratch) 
 // The operands are transposed, and each lane has a softmax of its own.
 static void column_tiles(void *context, int64_t begin, int64_t end, void *scratch) {
   const softmax *job = context;
-  const fh_block packed = {scratch, FH_SOFTMAX_COLUMNS * sizeof(float)};
+  const fh_strips packed = {scratch, FH_SOFTMAX_COLUMNS * sizeof(float)};
   for (int64_t index = begin; index < end; index++) {
     const fh_tile tile = fh_tile_at(&job->tiling, index);
     const fh_patch patch = {0, job->length, tile.start, tile.width};
@@ -86,7 +86,7 @@ static bool should_span_rows(const softmax *job) {
          (job->length <= SHORT_ROW && job->input.outer.shape[0] >= FH_SOFTMAX_COLUMNS);
 }
 
-void fh_cpu_softmax(const fh_step *step, const fh_cpu_context *context) {
+static void run_softmax(const fh_step *step, const fh_cpu_context *context) {
   const fh_operand *input = &step->operands[FH_SOFTMAX_INPUT],
                    *out = &step->operands[FH_SOFTMAX_OUT];
   softmax job;
@@ -111,3 +111,5 @@ void fh_cpu_softmax(const fh_step *step, const fh_cpu_context *context) {
                     fits ? whole_rows : long_rows, &job);
   }
 }
+
+const fh_cpu_driver fh_cpu_softmax = {run_softmax};

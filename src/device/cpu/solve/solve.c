@@ -2,7 +2,7 @@
 #include "prim/solve.h"
 
 #include "base/arith.h"
-#include "device/cpu/drivers.h"
+#include "device/cpu/driver.h"
 #include "device/cpu/isa.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/rows/rows.h"
@@ -41,7 +41,7 @@ static void solve_panels(void *context, int64_t begin, int64_t end, void *scratc
   }
 }
 
-void fh_cpu_solve(const fh_step *step, const fh_cpu_context *context) {
+static void run_solve(const fh_step *step, const fh_cpu_context *context) {
   systems job;
   job.type = step->operands[FH_SOLVE_X].view.dtype;
   job.unit_diagonal = ((const fh_solve_params *)step->params)->unit_diagonal;
@@ -55,3 +55,5 @@ void fh_cpu_solve(const fh_step *step, const fh_cpu_context *context) {
   const double nanoseconds = (double)job.order * (30 + 0.5 * (double)job.order);
   fh_parallel_for(batch * job.panels.count, fh_grain_for(nanoseconds), solve_panels, &job);
 }
+
+const fh_cpu_driver fh_cpu_solve = {run_solve};

@@ -1,7 +1,7 @@
 // Keys of every dtype become integers of the same order, which a stable radix sort arranges.
 #include "prim/sort.h"
 
-#include "device/cpu/drivers.h"
+#include "device/cpu/driver.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/rows/rows.h"
 
@@ -91,7 +91,7 @@ static void sort_rows(void *context, int64_t begin, int64_t end, void *scratch) 
   for (int64_t index = begin; index < end; index++) sort_row(job, index, entries);
 }
 
-void fh_cpu_sort(const fh_step *step, const fh_cpu_context *context) {
+static void run_sort(const fh_step *step, const fh_cpu_context *context) {
   const fh_operand *keys = &step->operands[FH_SORT_KEYS];
   const fh_operand *workspace = &step->operands[FH_SORT_WORKSPACE];
   sorting job;
@@ -104,3 +104,5 @@ void fh_cpu_sort(const fh_step *step, const fh_cpu_context *context) {
   fh_parallel_for(job.keys.outer.count, fh_grain_for(20 + 10 * (double)job.keys.inner.count),
                   sort_rows, &job);
 }
+
+const fh_cpu_driver fh_cpu_sort = {run_sort};

@@ -6,7 +6,7 @@
 
 #include "base/arith.h"
 #include "device/cpu/copy/copier.h"
-#include "device/cpu/drivers.h"
+#include "device/cpu/driver.h"
 #include "device/cpu/pool.h"
 
 enum { MIN_SHARED_BYTES = 128 << 10 };
@@ -105,7 +105,7 @@ static bool targets_are_disjoint(const fh_step *step, const fh_cpu_context *cont
   return true;
 }
 
-void fh_cpu_splice(const fh_step *step, const fh_cpu_context *context) {
+static void run_splice(const fh_step *step, const fh_cpu_context *context) {
   const int64_t entries = step->operands[FH_SPLICE_UPDATES].view.shape[0];
   splice_job job = {step, context->bases};
   // Backwards, so that the fault that stays is the first.
@@ -122,3 +122,5 @@ void fh_cpu_splice(const fh_step *step, const fh_cpu_context *context) {
     copy_entries(&job, 0, entries, true);
   }
 }
+
+const fh_cpu_driver fh_cpu_splice = {run_splice};

@@ -1,4 +1,4 @@
-// The functions of prim/map_ops.def over strips of a compute type.
+// The kernels of the map driver. Those of its functions, and the fused ones, are generated.
 #pragma once
 
 #include <stdbool.h>
@@ -16,10 +16,35 @@ typedef struct {
 } fh_strip;
 
 // Writes `bytes` bytes of results. `out` may equal an argument's data; nothing need be aligned.
-typedef void fh_map_kernel(char *out, size_t bytes, const fh_strip *a, const fh_strip *b,
-                           const fh_strip *c);
+typedef void fh_map_kernel(char *out, size_t bytes, const fh_strip in[3]);
 
-// One table for each compute type, null where a function does not apply to it.
+// By function, and by the type of its last argument, of which DOUBLE has the highest code.
 typedef struct {
-  fh_map_kernel *ops[FH_MAP_OP_COUNT];
+  fh_map_kernel *of[FH_MAP_OP_COUNT][ACL_DOUBLE + 1];
 } fh_map_kernels;
+
+// A dense row of `length` elements for each operand, all of one dtype.
+typedef struct {
+  char *const *rows;
+  const uint64_t *arguments;
+  size_t length;
+  fh_dtype dtype;
+  uint32_t repeats;  // a bit for each input whose row is one element repeated
+  bool stream;       // stores may bypass the caches until the next fence
+} fh_fused_call;
+
+typedef void fh_fused_rows(const fh_fused_call *call);
+
+// Runs a whole program, and gives bit for bit what the interpreter does.
+typedef struct {
+  fh_fused_rows *on[3];  // FLOAT, FLOAT16 and BF16
+  bool may_repeat;
+  // Operands 2k and 2k + 1 alternate in one row, instead of having a row each.
+  bool has_pairs;
+  // For each output, the inputs that are still read after it is written. Null if there are none.
+  const uint32_t *read_after;
+} fh_fused_kernel;
+
+typedef struct {
+  const fh_fused_kernel *numbered;
+} fh_fused_kernels;

@@ -43,20 +43,20 @@ FH_INLINE sums sum_block(aclDataType type, bool centred, const void *x, int64_t 
   return i < end ? absorb(type, centred, total, x, i, end - i, centre) : total;
 }
 
-FH_INLINE void add_moments_as(aclDataType type, bool centred, fh_moments *totals, fh_block x,
+FH_INLINE void add_moments_as(aclDataType type, bool centred, fh_moments *totals, fh_strips x,
                               int64_t rows, int64_t n, lanes centre) {
   const int64_t block = BLOCK_VECTORS * lane_count(type);
   for (int64_t row = 0; row < rows; row++) {
     for (int64_t i = 0; i < n; i += block) {
       const sums part =
-          sum_block(type, centred, fh_block_row(x, row), i, fh_min(i + block, n), centre);
+          sum_block(type, centred, fh_strip_at(x, row), i, fh_min(i + block, n), centre);
       if (centred) totals[row].sum += lanes_sum(type, part.sum);
       totals[row].squares += lanes_sum(type, part.squares);
     }
   }
 }
 
-FH_INLINE void add_moments_in(aclDataType type, fh_moments *totals, fh_block x, int64_t rows,
+FH_INLINE void add_moments_in(aclDataType type, fh_moments *totals, fh_strips x, int64_t rows,
                               int64_t n, const double *centre) {
   if (centre) {
     add_moments_as(type, true, totals, x, rows, n, lanes_splat(type, *centre));
@@ -65,7 +65,7 @@ FH_INLINE void add_moments_in(aclDataType type, fh_moments *totals, fh_block x, 
   }
 }
 
-static void add_moments(aclDataType type, fh_moments *totals, fh_block x, int64_t rows, int64_t n,
+static void add_moments(aclDataType type, fh_moments *totals, fh_strips x, int64_t rows, int64_t n,
                         const double *centre) {
   if (type == ACL_FLOAT) {
     add_moments_in(ACL_FLOAT, totals, x, rows, n, centre);
@@ -92,17 +92,17 @@ FH_INLINE void apply_vector(aclDataType type, strips row, int64_t i, int64_t n) 
   lanes_store(type, row.out, i, n, y);
 }
 
-FH_INLINE void apply_in(aclDataType type, const fh_affine *affines, fh_block out, fh_block x,
-                        fh_block weight, fh_block bias, int64_t rows, int64_t n) {
+FH_INLINE void apply_in(aclDataType type, const fh_affine *affines, fh_strips out, fh_strips x,
+                        fh_strips weight, fh_strips bias, int64_t rows, int64_t n) {
   const int64_t width = lane_count(type);
   for (int64_t r = 0; r < rows; r++) {
     const strips row = {lanes_splat(type, affines[r].centre),
                         lanes_splat(type, affines[r].scale),
                         lanes_splat(type, affines[r].shift),
-                        fh_block_row(out, r),
-                        fh_block_row(x, r),
-                        weight.data ? fh_block_row(weight, r) : NULL,
-                        bias.data ? fh_block_row(bias, r) : NULL};
+                        fh_strip_at(out, r),
+                        fh_strip_at(x, r),
+                        weight.data ? fh_strip_at(weight, r) : NULL,
+                        bias.data ? fh_strip_at(bias, r) : NULL};
     int64_t i = 0;
 #pragma GCC unroll 2
     for (; i + width <= n; i += width) {
@@ -114,8 +114,8 @@ FH_INLINE void apply_in(aclDataType type, const fh_affine *affines, fh_block out
   }
 }
 
-static void apply(aclDataType type, const fh_affine *affines, fh_block out, fh_block x,
-                  fh_block weight, fh_block bias, int64_t rows, int64_t n) {
+static void apply(aclDataType type, const fh_affine *affines, fh_strips out, fh_strips x,
+                  fh_strips weight, fh_strips bias, int64_t rows, int64_t n) {
   if (type == ACL_FLOAT) {
     apply_in(ACL_FLOAT, affines, out, x, weight, bias, rows, n);
   } else if (type == ACL_FLOAT16) {

@@ -17,10 +17,10 @@ typedef struct {
 
 typedef struct {
   // Adds to each row's totals. With a null `centre`, adds just the squares of x itself.
-  void (*add_moments)(aclDataType type, fh_moments *totals, fh_block x, int64_t rows, int64_t n,
+  void (*add_moments)(aclDataType type, fh_moments *totals, fh_strips x, int64_t rows, int64_t n,
                       const double *centre);
 
   // out = affines[row](x) * weight + bias, where the last two may have null data.
-  void (*apply)(aclDataType type, const fh_affine *affines, fh_block out, fh_block x,
-                fh_block weight, fh_block bias, int64_t rows, int64_t n);
+  void (*apply)(aclDataType type, const fh_affine *affines, fh_strips out, fh_strips x,
+                fh_strips weight, fh_strips bias, int64_t rows, int64_t n);
 } fh_normalize_kernels;

@@ -64,7 +64,7 @@ FH_INLINE fh_wide fold_row(aclDataType type, fh_fold fold, const void *x, const 
 FH_INLINE void along_as(aclDataType type, fh_fold fold, fh_terms terms, fh_wide *totals) {
   for (int64_t row = 0; row < terms.rows; row++) {
     totals[row] =
-        fold_row(type, fold, fh_block_row(terms.x, row), fh_block_row(terms.y, row), terms.n);
+        fold_row(type, fold, fh_strip_at(terms.x, row), fh_strip_at(terms.y, row), terms.n);
   }
 }
 
@@ -74,7 +74,7 @@ FH_INLINE void fold_columns(aclDataType type, fh_fold fold, fh_terms terms, void
   const lanes none = identity(type, fold);
   lanes chains[CHAINS] = {none, none, none, none};
   for (int64_t row = first; row < fh_min(first + STACK, terms.rows); row++) {
-    const void *x = fh_block_row(terms.x, row), *y = fh_block_row(terms.y, row);
+    const void *x = fh_strip_at(terms.x, row), *y = fh_strip_at(terms.y, row);
 #pragma GCC unroll 4
     for (int v = 0; v < vectors; v++) chains[v] = absorb(type, fold, chains[v], x, y, i + v * n, n);
   }

@@ -25,7 +25,7 @@ typedef union {
 typedef struct {
   aclDataType type;
   fh_fold fold;
-  fh_block x, y;
+  fh_strips x, y;
   int64_t rows, n;
 } fh_terms;
 

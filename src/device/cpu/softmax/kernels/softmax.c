@@ -92,21 +92,21 @@ FH_INLINE void rescale_strip(aclDataType type, bool logarithm, void *out, const 
 }
 
 // Each pass waits for the one before, so short rows take each pass together.
-FH_INLINE void rows_as(aclDataType type, bool logarithm, fh_block out, fh_block x, int64_t count,
+FH_INLINE void rows_as(aclDataType type, bool logarithm, fh_strips out, fh_strips x, int64_t count,
                        int64_t n) {
   double tops[FH_SOFTMAX_MOST_ROWS], sums[FH_SOFTMAX_MOST_ROWS];
-  for (int64_t i = 0; i < count; i++) tops[i] = largest_in(type, fh_block_row(x, i), n);
+  for (int64_t i = 0; i < count; i++) tops[i] = largest_in(type, fh_strip_at(x, i), n);
   for (int64_t i = 0; i < count; i++) {
-    sums[i] = sum_exponentials_in(type, logarithm ? NULL : fh_block_row(out, i), fh_block_row(x, i),
+    sums[i] = sum_exponentials_in(type, logarithm ? NULL : fh_strip_at(out, i), fh_strip_at(x, i),
                                   n, tops[i], count * x.pitch);
   }
   for (int64_t i = 0; i < count; i++) {
-    rescale_strip(type, logarithm, fh_block_row(out, i), fh_block_row(logarithm ? x : out, i), n,
+    rescale_strip(type, logarithm, fh_strip_at(out, i), fh_strip_at(logarithm ? x : out, i), n,
                   tops[i], sums[i]);
   }
 }
 
-static void rows(aclDataType type, bool logarithm, fh_block out, fh_block x, int64_t count,
+static void rows(aclDataType type, bool logarithm, fh_strips out, fh_strips x, int64_t count,
                  int64_t n) {
   if (type == ACL_DOUBLE) {
     rows_as(ACL_DOUBLE, logarithm, out, x, count, n);

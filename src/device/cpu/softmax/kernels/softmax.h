@@ -12,7 +12,7 @@ enum { FH_SOFTMAX_MOST_ROWS = 16, FH_SOFTMAX_COLUMNS = 64 };
 
 typedef struct {
   // Whole rows, at most FH_SOFTMAX_MOST_ROWS of them.
-  void (*rows)(aclDataType type, bool logarithm, fh_block out, fh_block x, int64_t count,
+  void (*rows)(aclDataType type, bool logarithm, fh_strips out, fh_strips x, int64_t count,
                int64_t n);
 
   // The same in three passes, for a row that comes a strip at a time.

@@ -1,0 +1,329 @@
+// Interprets a program once for each tile. Every value is a dense strip of its type: in the operand
+// itself where that is possible, and otherwise in an L1 buffer. Strides, broadcasting and dtypes
+// are thus the business of loads and stores alone.
+#include <string.h>
+
+#include "base/arith.h"
+#include "device/cpu/copy/copier.h"
+#include "device/cpu/map/job.h"
+#include "device/cpu/map/kernels/random.h"
+#include "map/limits.h"
+
+FH_KERNEL_TABLES(fh_map_kernels, fh_map_functions);
+FH_KERNEL_TABLES(fh_random_kernels, fh_random);
+
+enum {
+  // What a tile's buffers may take together: half of a small L1.
+  BUFFER_BUDGET = 16 << 10,
+  // Short turns of loading and of streaming out overlap with each other.
+  STREAMED_TILE = 1024,
+  SMALLEST_TILE = 128,
+  RANDOM_GROUP = FH_BLOCKS_AT_ONCE * FH_WORDS_PER_BLOCK,
+};
+
+static bool is_dense(const fh_map_job *job, const fh_map_tile *tile, int operand) {
+  return job->tiling.column_stride[operand] == 1 &&
+         (tile->rows == 1 || job->tiling.row_stride[operand] == tile->columns);
+}
+
+static bool is_uniform(const fh_map_job *job, const fh_map_tile *tile, int operand) {
+  return job->tiling.column_stride[operand] == 0 &&
+         (tile->rows == 1 || job->tiling.row_stride[operand] == 0);
+}
+
+// Whether the operand's own memory is a strip of its value's type.
+static bool is_direct(const fh_map_job *job, const fh_map_tile *tile, int operand) {
+  return job->operands[operand].conversion.count == 0 && is_dense(job, tile, operand);
+}
+
+// ---- Moving a tile between an operand and a buffer
+
+// Whether steps of `*stride` lead through the whole tile.
+static bool is_one_run(const fh_map_job *job, const fh_map_tile *tile, int operand,
+                       int64_t *stride) {
+  *stride = job->tiling.column_stride[operand];
+  return tile->rows == 1 || job->tiling.row_stride[operand] == *stride * tile->columns;
+}
+
+// Copies a tile, unconverted, between its operand and `dense`. `side` is the operand's in the copy.
+static void copy_tile(const fh_map_job *job, const fh_map_tile *tile, int operand, int side,
+                      char *to, const char *from) {
+  const int64_t size = job->operands[operand].size;
+  const int64_t dense[] = {tile->columns, 1};
+  const int64_t strided[] = {job->tiling.row_stride[operand], job->tiling.column_stride[operand]};
+  fh_nest nest;
+  fh_nest_init(&nest, 2, (int64_t[]){tile->rows, tile->columns});
+  fh_nest_add(&nest, side == FH_COPIER_TO ? strided : dense, size);
+  fh_nest_add(&nest, side == FH_COPIER_FROM ? strided : dense, size);
+  fh_copier copier;
+  fh_copier_init(&copier, &nest, (int)size, 0);
+  fh_copier_run(&copier, to, from, 0, copier.tile_count);
+}
+
+// Fills `bytes` with the element of `size` that `word` starts with.
+FH_INLINE void repeat(char *to, int64_t bytes, uint64_t word, int64_t size) {
+  word &= UINT64_MAX >> (64 - 8 * size);
+  for (int64_t bits = 8 * size; bits < 64; bits *= 2) word |= word << bits;
+  const uint64_t words[] = {word, word, word, word, word, word, word, word};
+  int64_t done = 0;
+  for (; done + FH_MAX_VECTOR_BYTES <= bytes; done += FH_MAX_VECTOR_BYTES) {
+    memcpy(to + done, words, FH_MAX_VECTOR_BYTES);
+  }
+  if (done < bytes) memcpy(to + done, words, bytes - done);
+}
+
+static uint64_t converted_element(const fh_conversion *conversion, const void *element) {
+  uint64_t word = 0;
+  fh_cpu_widen(conversion, &word, element, 1, 1);
+  return word;
+}
+
+static fh_strip uniform(char *buffer, uint64_t word, fh_dtype type) {
+  repeat(buffer, FH_MAX_VECTOR_BYTES, word, fh_dtype_size(type));
+  return (fh_strip){buffer, true};
+}
+
+// An input that is stored as it is must outlast the stores before that one.
+static bool must_outlast(const fh_map_program *program, int place) {
+  const int outputs = program->operand_count - program->input_count;
+  for (int i = 1; i < outputs; i++) {
+    if (program->results[i] == place) return true;
+  }
+  return false;
+}
+
+// `spare`, here and below, is a buffer that no value uses.
+static fh_strip load(const fh_map_job *job, const fh_map_tile *tile, const fh_map_instruction *step,
+                     char *buffer, char *spare) {
+  const int operand = step->source;
+  const fh_conversion *conversion = &job->operands[operand].conversion;
+  const char *data = fh_tile_data(job, tile, operand);
+  if (is_direct(job, tile, operand) && !must_outlast(job->program, step->to)) {
+    return (fh_strip){data, false};
+  }
+  if (is_uniform(job, tile, operand)) {
+    return uniform(buffer, converted_element(conversion, data), step->type);
+  }
+  const int64_t count = tile->rows * tile->columns;
+  int64_t stride;
+  if (is_one_run(job, tile, operand, &stride)) {
+    fh_cpu_widen(conversion, buffer, data, stride, count);
+  } else if (conversion->count == 0) {
+    copy_tile(job, tile, operand, FH_COPIER_FROM, buffer, data);
+  } else {
+    copy_tile(job, tile, operand, FH_COPIER_FROM, spare, data);
+    fh_cpu_widen(conversion, buffer, spare, 1, count);
+  }
+  return (fh_strip){buffer, false};
+}
+
+static void store(const fh_map_job *job, const fh_map_tile *tile, int operand, fh_strip strip,
+                  char *spare) {
+  const fh_map_operand *out = &job->operands[operand];
+  char *data = fh_tile_data(job, tile, operand);
+  const int64_t count = tile->rows * tile->columns;
+  const bool dense = is_dense(job, tile, operand), streams = job->streams && dense;
+  int64_t stride;
+  if (strip.uniform) {
+    char *filled = dense && !streams ? data : spare;
+    repeat(filled, count * out->size, converted_element(&out->conversion, strip.data), out->size);
+    if (filled == data) return;
+    strip.data = spare;
+  } else if (!streams && is_one_run(job, tile, operand, &stride)) {
+    fh_cpu_narrow(&out->conversion, data, stride, strip.data, count);
+    return;
+  } else if (out->conversion.count > 0) {
+    fh_cpu_narrow(&out->conversion, spare, 1, strip.data, count);
+    strip.data = spare;
+  }
+  if (streams) {
+    const fh_plane run = {1, 1, count * out->size, .stream = true};
+    job->copy_kernels->runs(data, strip.data, &run);
+  } else {
+    copy_tile(job, tile, operand, FH_COPIER_TO, data, strip.data);
+  }
+}
+
+// ---- Values that no memory holds
+
+static int64_t ramp_at(const fh_map_job *job, const fh_map_tile *tile, int operand, int64_t row) {
+  return job->operands[operand].origin + tile->offset[operand] +
+         row * job->tiling.row_stride[operand];
+}
+
+static void ramp(const fh_map_job *job, const fh_map_tile *tile, int operand, int64_t *to) {
+  const int64_t across = job->tiling.column_stride[operand], columns = tile->columns;
+  for (int64_t row = 0; row < tile->rows; row++) {
+    const int64_t first = ramp_at(job, tile, operand, row);
+    for (int64_t i = 0; i < columns; i++) *to++ = first + i * across;
+  }
+}
+
+static void random_words(const fh_map_job *job, const fh_map_tile *tile, int operand,
+                         fh_sequence sequence, uint32_t *to, uint32_t *spare) {
+  const int64_t across = job->tiling.column_stride[operand], columns = tile->columns;
+  for (int64_t row = 0; row < tile->rows; row++, to += columns) {
+    const int64_t first = ramp_at(job, tile, operand, row), skipped = first % FH_WORDS_PER_BLOCK;
+    if (across == 1) {
+      const int64_t blocks = fh_round_up(skipped + columns, RANDOM_GROUP) / FH_WORDS_PER_BLOCK;
+      fh_random[job->isa]->blocks(spare, sequence, first / FH_WORDS_PER_BLOCK, blocks);
+      memcpy(to, spare + skipped, columns * sizeof *to);
+      continue;
+    }
+    for (int64_t i = 0, at = first; i < columns; i++, at += across) {
+      to[i] = fh_random_block(sequence, at / FH_WORDS_PER_BLOCK).v[at % FH_WORDS_PER_BLOCK];
+    }
+  }
+}
+
+// ---- Running tiles
+
+// What a task keeps from one tile to the next, by place.
+typedef struct {
+  fh_strip strips[FH_MAP_MOST_PLACES];
+  int64_t offset[FH_MAP_MOST_PLACES];  // from which a load took its value
+  int64_t rows, columns;
+} task_state;
+
+// Applies a cast or a function. Values that are uniform give one that is, in `buffer`; any others
+// give theirs in `out`.
+static fh_strip apply(const fh_map_job *job, const fh_map_instruction *step, const fh_strip *strips,
+                      int64_t count, char *buffer, char *out) {
+  const fh_strip in[] = {strips[step->takes[0]], strips[step->takes[1]], strips[step->takes[2]]};
+  const bool all_uniform = in[0].uniform && in[1].uniform && in[2].uniform;
+  if (step->op == FH_MAP_CAST) {
+    const fh_conversion cast = fh_cpu_conversion(step->type, step->from);
+    if (all_uniform) return uniform(buffer, converted_element(&cast, in[0].data), step->type);
+    fh_cpu_widen(&cast, out, in[0].data, 1, count);
+    return (fh_strip){out, false};
+  }
+  if (all_uniform) out = buffer;
+  const int64_t bytes = all_uniform ? FH_MAX_VECTOR_BYTES : count * fh_dtype_size(step->type);
+  fh_map_functions[job->isa]->of[step->op][step->from](out, bytes, in);
+  return (fh_strip){out, all_uniform};
+}
+
+static fh_sequence sequence_of(const fh_map_instruction *step, const fh_strip *strips) {
+  fh_sequence sequence = {.draw = (uint32_t)step->bits};
+  memcpy(&sequence.seed, strips[step->takes[0]].data, sizeof sequence.seed);
+  memcpy(&sequence.offset, strips[step->takes[1]].data, sizeof sequence.offset);
+  return sequence;
+}
+
+// Whether the last instruction can put its value straight in the only output.
+static bool finishes_in_place(const fh_map_job *job, const fh_map_tile *tile) {
+  const fh_map_program *program = job->program;
+  return program->input_count + 1 == program->operand_count && !job->streams &&
+         is_direct(job, tile, program->input_count);
+}
+
+static void interpret(const fh_map_job *job, const fh_map_tile *tile, task_state *state,
+                      char *buffers) {
+  const fh_map_program *program = job->program;
+  const bool is_first = state->rows == 0;
+  const bool same_size = tile->rows == state->rows && tile->columns == state->columns;
+  state->rows = tile->rows;
+  state->columns = tile->columns;
+  char *const spare = buffers + program->place_count * job->buffer_pitch;
+
+  const fh_map_instruction *last = &program->code[program->length - 1];
+  for (const fh_map_instruction *step = program->code; step <= last; step++) {
+    char *const buffer = buffers + step->to * job->buffer_pitch;
+    fh_strip *const value = &state->strips[step->to];
+    if (step->op == FH_MAP_LOAD) {
+      // An input that is broadcast from tile to tile is still in its buffer.
+      if (same_size && tile->offset[step->source] == state->offset[step->to]) continue;
+      state->offset[step->to] = tile->offset[step->source];
+      *value = load(job, tile, step, buffer, spare);
+    } else if (step->op == FH_MAP_ARGUMENT) {
+      if (is_first) *value = uniform(buffer, job->arguments[step->source], step->type);
+    } else if (step->op == FH_MAP_CONSTANT) {
+      if (is_first) *value = uniform(buffer, step->bits, step->type);
+    } else if (step->op == FH_MAP_RAMP) {
+      ramp(job, tile, step->source, (int64_t *)buffer);
+      *value = (fh_strip){buffer, false};
+    } else if (step->op == FH_MAP_RANDOM) {
+      random_words(job, tile, step->source, sequence_of(step, state->strips), (uint32_t *)buffer,
+                   (uint32_t *)spare);
+      *value = (fh_strip){buffer, false};
+    } else {
+      const bool finishes = step == last && finishes_in_place(job, tile);
+      char *out = finishes ? fh_tile_data(job, tile, program->input_count) : buffer;
+      *value = apply(job, step, state->strips, tile->rows * tile->columns, buffer, out);
+      if (finishes && !value->uniform) return;
+    }
+  }
+  for (int i = program->input_count; i < program->operand_count; i++) {
+    store(job, tile, i, state->strips[program->results[i - program->input_count]], spare);
+  }
+}
+
+void fh_interpret_tiles(void *context, int64_t begin, int64_t end, void *scratch) {
+  const fh_map_job *job = context;
+  const fh_nest *tiles = &job->tiling.tiles;
+  task_state state;
+  state.rows = state.columns = 0;
+  fh_cursor cursor;
+  fh_cursor_seek(&cursor, tiles, tiles->rank, begin);
+  for (int64_t i = begin; i < end; i++) {
+    if (i > begin) fh_cursor_next(&cursor, tiles);
+    const fh_map_tile tile = fh_map_tile_at(&job->tiling, &cursor);
+    interpret(job, &tile, &state, scratch);
+  }
+  if (job->streams) job->copy_kernels->fence();
+}
+
+// ---- Preparing
+
+// How many buffers a typical tile fills.
+static int count_buffers(const fh_map_job *job) {
+  const fh_map_program *program = job->program;
+  const int64_t rows = job->tiling.columns < FH_MAP_SHORT_ROW ? job->tiling.rows : 1;
+  const fh_map_tile typical = {NULL, rows, job->tiling.columns};
+  int count = program->place_count;
+  for (int i = 0; i < program->length; i++) {
+    const fh_map_instruction *step = &program->code[i];
+    if (step->op == FH_MAP_LOAD) {
+      count -= is_direct(job, &typical, step->source) || is_uniform(job, &typical, step->source);
+    } else if (step->op == FH_MAP_ARGUMENT || step->op == FH_MAP_CONSTANT) {
+      count--;
+    } else if (i == program->length - 1) {
+      count -= is_direct(job, &typical, program->input_count);
+    }
+  }
+  return count;
+}
+
+// The most elements that a tile may have: a power of two.
+static int64_t tile_limit(const fh_map_job *job, int64_t widest) {
+  int64_t elements = FH_LARGEST_TILE;
+  if (job->tiling.transposes) {
+    // Transposing needs long runs in both directions more than it needs L1.
+    if (job->program->length >= 16) elements /= 4;
+  } else {
+    const int64_t bytes_each = widest * count_buffers(job);
+    if (job->streams) elements = STREAMED_TILE;
+    while (elements * bytes_each > BUFFER_BUDGET && elements > SMALLEST_TILE) elements /= 2;
+  }
+  // The other half is for the spare buffer, which comes last and may hold wider elements.
+  while (elements * widest * job->program->place_count > FH_SCRATCH_BYTES / 2) elements /= 2;
+  return elements;
+}
+
+void fh_prepare_interpreter(fh_map_job *job, const fh_operand *operands) {
+  const fh_map_program *program = job->program;
+  int64_t widest = 1;
+  for (int i = 0; i < program->length; i++) {
+    const fh_map_instruction *step = &program->code[i];
+    widest = fh_max(widest, fh_dtype_size(step->type));
+  }
+  for (int i = 0; i < program->operand_count; i++) {
+    const fh_dtype stored = operands[i].view.dtype, type = program->ports[i].type;
+    job->operands[i].conversion = i < program->input_count ? fh_cpu_conversion(type, stored)
+                                                           : fh_cpu_conversion(stored, type);
+  }
+  fh_map_cut_tiles(&job->tiling, tile_limit(job, widest));
+  const int64_t bytes = job->tiling.tile_rows * job->tiling.tile_columns * widest;
+  // The extra line keeps the buffers out of one another's cache sets.
+  job->buffer_pitch = fh_round_up(bytes, FH_MAX_VECTOR_BYTES) + FH_MAX_VECTOR_BYTES;
+}

@@ -1,0 +1,172 @@
+"""Kernels that run a whole program in registers, for the formulas marked `fused`."""
+
+from collections.abc import Callable
+
+from .dtypes import SUFFIXES
+from .functions import COSTLY, Functions
+from .programs import Instruction, Program, Programs
+from .text import block, source_file
+
+_STORED = {"FLOAT": "f32", "FLOAT16": "f16", "BF16": "bf16"}
+_SHORTEST_STAGED = 3  # costly functions; fewer overlap well enough in one loop
+_MOST_REPEATING = 4  # inputs; with more, testing each for a stride of 0 costs too much
+
+
+def _call(
+    step: Instruction, program: Program, functions: Functions, name: Callable[[int], str]
+) -> str:
+    function = functions[step.op, program.code[step.values[-1]].dtype]
+    return f"{function.c_name}({', '.join(map(name, step.values))})"
+
+
+def _stages(program: Program, functions: Functions) -> list[list[int]]:
+    """Cuts the code after each costly function, once its result is left alone."""
+    costly = [program.nanoseconds(step, functions) >= COSTLY for step in program.code]
+    stages: list[list[int]] = [[]]
+    may_cut = sum(costly) >= _SHORTEST_STAGED and program.fusion == "rows"
+    for value, step in enumerate(program.code):
+        if step.op in ("argument", "constant"):
+            continue
+        if may_cut and any(costly[v] for v in stages[-1]) and not {*step.values} & {*stages[-1]}:
+            stages.append([])
+        stages[-1].append(value)
+    return stages
+
+
+class _CpuKernel:
+    def __init__(self, program: Program, name: str, functions: Functions) -> None:
+        self._program, self._name, self._functions = program, name, functions
+        self._stages = _stages(program, functions)
+        self._stage_of = {v: number for number, stage in enumerate(self._stages) for v in stage}
+        self._kept = {
+            value
+            for user, stage in self._stage_of.items()
+            for value in program.code[user].values
+            if self._stage_of.get(value, stage) != stage
+        }
+        first = len(program.inputs)
+        self._stores = {first + n: value for n, (_, value) in enumerate(program.results)}
+
+    def _value(self, value: int) -> str:
+        return f"v{value}[v]" if value in self._kept else f"v{value}"
+
+    def _loop(self, number: int, stage: list[int]) -> str:
+        program, body, rows = self._program, list[str](), []
+        pairs = program.fusion == "pairs"
+        for value in stage:
+            step = program.code[value]
+            if step.op == "load":
+                operand = program.number_of(step)
+                rows.append(operand - operand % 2 if pairs else operand)
+                get = "get_member" if pairs else "get"
+                computed = f"{get}(p, row{rows[-1]}, {operand}, v)"
+            else:
+                computed = _call(step, program, self._functions, self._value)
+            declared = "" if value in self._kept else f"const v{SUFFIXES[step.dtype]} "
+            body.append(f"{declared}{self._value(value)} = {computed};")
+        for operand, value in self._stores.items():
+            if self._stage_of.get(value, 0) != number or (pairs and operand % 2):
+                continue
+            values = [value, self._stores[operand + 1]] if pairs else [value]
+            listed = ", ".join(map(self._value, values))
+            body.append(f"{'put_pairs' if pairs else 'put'}(p, row{operand}, v, {listed});")
+            rows.append(operand)
+        pointers = [f"char *const row{row} = p.rows[{row}];" for row in sorted(set(rows))]
+        return "\n".join([*pointers, block("for (size_t v = 0; v < vectors; v++)", body)])
+
+    def definitions(self) -> list[str]:
+        program, name, lines = self._program, self._name, []
+        for value, step in enumerate(program.code):
+            vector = f"v{SUFFIXES[step.dtype]}"
+            if step.op in ("argument", "constant"):
+                bits = f"p.arguments[{program.number_of(step)}]" if step.port else f"{step.bits:#x}"
+                lines.append(f"const {vector} v{value} = ({vector})splat_bits({bits});")
+            elif value in self._kept:
+                lines.append(f"{vector} v{value}[BLOCK];")
+        loops = [self._loop(number, stage) for number, stage in enumerate(self._stages)]
+        lines += loops if len(loops) == 1 else [block("", [loop]).lstrip() for loop in loops]
+        traits = [
+            f".is_staged = {len(loops) > 1:d}",
+            f".has_pairs = {program.fusion == 'pairs':d}",
+            f".may_repeat = {self._may_repeat:d}",
+        ]
+        parts = [
+            block(f"SIMD_INLINE void {name}(place p, size_t vectors)", lines),
+            f"static const traits {name}_traits = {{{', '.join(traits)}}};",
+            block(
+                f"static __attribute__((noinline)) void {name}_tail(const fh_fused_call *call)",
+                [f"run_tail(call, {name}_traits, {name});"],
+            ),
+        ]
+        for dtype, suffix in _STORED.items():
+            run = f"run_rows(call, ACL_{dtype}, {name}_traits, {name}, {name}_tail);"
+            parts.append(block(f"static void {name}_on_{suffix}(const fh_fused_call *call)", [run]))
+        return parts
+
+    @property
+    def _may_repeat(self) -> bool:
+        return self._program.fusion == "rows" and 1 < len(self._program.inputs) <= _MOST_REPEATING
+
+    def entry(self) -> str:
+        program = self._program
+        loads = {
+            program.number_of(s): self._stage_of[v]
+            for v, s in enumerate(program.code)
+            if s.op == "load"
+        }
+        late = [
+            sum(
+                1 << operand
+                for operand, stage in loads.items()
+                if stage > self._stage_of.get(value, 0)
+            )
+            for value in self._stores.values()
+        ]
+        kernels = ", ".join(f"{self._name}_on_{suffix}" for suffix in _STORED.values())
+        fields = [f"{{{kernels}}},", f".may_repeat = {self._may_repeat:d},"]
+        fields.append(f".has_pairs = {program.fusion == 'pairs':d},")
+        if any(late):
+            fields.append(f".read_after = (const uint32_t[]){{{', '.join(map(hex, late))}}},")
+        return block("", fields, ",").lstrip()
+
+
+def cpu_fused(programs: Programs, functions: Functions) -> str:
+    kernels = [_CpuKernel(program, name, functions) for program, name in programs.fused.items()]
+    entries = block("static const fh_fused_kernel kernels[] =", (k.entry() for k in kernels), ";")
+    table = "const fh_fused_kernels FH_TARGETED(fh_map_fused) = {kernels};"
+    parts = [*(part for kernel in kernels for part in kernel.definitions()), entries, table]
+    return source_file(["device/cpu/map/kernels/fused.h", "map/cpu_functions.h"], parts)
+
+
+def _cuda_kernel(program: Program, name: str, functions: Functions) -> str:
+    lines = []
+    for value, step in enumerate(program.code):
+        scalar = "float" if step.dtype == "FLOAT" else "int32_t"
+        if step.op == "load":
+            computed = f"in({program.number_of(step)})"
+        elif step.op in ("argument", "constant"):
+            bits = f"arguments[{program.number_of(step)}]" if step.port else f"{step.bits:#x}"
+            computed = f"from_bits<{scalar}>({bits})"
+        else:
+            computed = _call(step, program, functions, "v{}".format)
+        lines.append(f"const {scalar} v{value} = {computed};")
+    lines += [f"out({number}, v{value});" for number, (_, value) in enumerate(program.results)]
+    head = "template <class In, class Out>\n"
+    head += "static FH_SHARED void run(In in, const uint64_t *arguments, Out out)"
+    counts = f"kInputs = {len(program.inputs)}, kOutputs = {len(program.results)};"
+    members = [f"static constexpr int {counts}", block(head, ["(void)arguments;", *lines])]
+    return block(f"struct Fused_{name}", members, ";")
+
+
+def cuda_fused(programs: Programs, functions: Functions) -> str:
+    """Only for programs whose operands are rows."""
+    numbered = enumerate(programs.fused.items(), 1)
+    chosen = [(number, p, name) for number, (p, name) in numbered if p.fusion == "rows"]
+    cases = [f"if (number == {number}) use(Fused_{name}());" for number, _, name in chosen]
+    parts = [
+        "namespace fh {",
+        *(_cuda_kernel(program, name, functions) for _, program, name in chosen),
+        block("template <class Use>\nvoid with_fused(int number, Use use)", cases),
+        "}  // namespace fh",
+    ]
+    return source_file(["map/cuda_functions.h"], parts, header=True)
