@@ -59,21 +59,18 @@ typedef struct {
 // With no input tensor, the shape is the output's.
 static bool broadcast_inputs(fh_call *call, const fh_formula *formula, const fh_term *terms,
                              shape *common) {
-  const fh_view *first = NULL;
-  for (int i = 0; i < formula->input_count || !first; i++) {
+  int first = 0;
+  while (!terms[first].view) first++;
+  common->rank = terms[first].view->rank;
+  memcpy(common->sizes, terms[first].view->shape, sizeof common->sizes);
+  for (int i = first + 1; i < formula->input_count; i++) {
     const fh_view *input = terms[i].view;
-    if (!input) continue;
-    if (!first) {
-      first = input;
-      common->rank = input->rank;
-      memcpy(common->sizes, input->shape, sizeof common->sizes);
-    } else if (!fh_view_has_shape(input, common->rank, common->sizes)) {
-      const shape before = *common;
-      if (fh_broadcast_shape(&common->rank, common->sizes, input)) continue;
-      return fh_refuse(call, "%s has shape %s, which does not broadcast with %s",
-                       fh_name_of(call, input).text, fh_shape_text(input).text,
-                       fh_dims_text(before.rank, before.sizes).text);
-    }
+    if (!input || fh_view_has_shape(input, common->rank, common->sizes)) continue;
+    const shape before = *common;
+    if (fh_broadcast_shape(&common->rank, common->sizes, input)) continue;
+    return fh_refuse(call, "%s has shape %s, which does not broadcast with %s",
+                     fh_name_of(call, input).text, fh_shape_text(input).text,
+                     fh_dims_text(before.rank, before.sizes).text);
   }
   return true;
 }
@@ -187,7 +184,7 @@ void fh_emit_foreach(fh_call *call, const fh_formula *formula, const fh_list_ter
     if (!check_length(call, &terms[i], out)) return;
   }
   fh_map_members members = {call, formula, (int32_t)out->count};
-  fh_term member[FH_MAX_TERMS];
+  fh_term member[FH_MAX_TERMS] = {0};
   fh_view elements[FH_MAX_TERMS];
   for (int64_t index = 0; index < out->count && fh_call_ok(call); index++) {
     for (int i = 0; i < formula->term_count; i++) {

@@ -44,6 +44,15 @@ typedef struct fh_step {
   fh_counted *prepared;  // what the device made of it beforehand, if it asked to
 } fh_step;
 
+static inline const fh_view *fh_view_of(const fh_step *step, int operand) {
+  return &step->operands[operand].view;
+}
+
+// Null if the operand is absent.
+static inline const fh_view *fh_optional_view(const fh_step *step, int operand) {
+  return step->operands[operand].access ? fh_view_of(step, operand) : NULL;
+}
+
 // The address of a view's first element, given each slot's base. Not for sub-byte dtypes.
 static inline char *fh_view_data(const fh_view *view, char *const *bases) {
   return bases[view->slot] + view->offset * fh_dtype_size(view->dtype);

@@ -136,7 +136,7 @@ static char *run_program(const fh_map_program *program, fh_dtype dtype, bool in_
   free(map);
 
   const size_t size = fh_dtype_size(dtype);
-  char *all = malloc(size * count * ROWS * COLUMNS);
+  char *all = malloc(size * FH_MAP_MAX_OPERANDS * ROWS * COLUMNS);
   *bytes = 0;
   for (int slot = 0; slot < count / members; slot++) {
     for (int64_t i = 0; i < count_of(&m[slot]); i++, *bytes += size) {

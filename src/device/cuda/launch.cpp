@@ -22,7 +22,7 @@ fh_support supports(const fh_step *step) {
 }
 
 aclError prepare(const fh_step *step, fh_counted **prepared) {
-  return guarded([&] { *prepared = driver_of(*step).prepare(*step); });
+  return guarded([&] { *prepared = kDrivers[step->prim]->prepare(*step); });
 }
 
 bool may_fault(const fh_plan &plan) {

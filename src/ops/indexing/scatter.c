@@ -7,7 +7,7 @@
 // `source` or `value` is given.
 typedef struct {
   const fh_view *self, *index, *source, *out;
-  const fh_number *value;
+  fh_number value;
   int64_t dim, reduce;
 } arguments;
 
@@ -27,8 +27,8 @@ static bool check_index_within(fh_call *call, const fh_view *index, const fh_vie
 // What is scattered, in dtype `work`.
 static fh_view emit_source(fh_call *call, const arguments *in, const fh_view *index,
                            fh_dtype work) {
-  if (in->value)
-    return fh_add_number(call, "value", work, fh_number_as(*in->value, in->self->dtype));
+  if (!in->source)
+    return fh_add_number(call, "value", work, fh_number_as(in->value, in->self->dtype));
   fh_view source = fh_at_least_rank_1(in->source);
   if (!check_index_within(call, index, &source, -1)) return source;
   for (int axis = 0; axis < source.rank; axis++) source.shape[axis] = index->shape[axis];
@@ -67,11 +67,12 @@ static void plan_scatter(fh_call *call, const arguments *in) {
 }
 
 void fh_plan_scatter(fh_call *call, const fh_scatter_args *args) {
-  plan_scatter(call, &(arguments){args->self, args->index, args->src, args->out, NULL, args->dim,
-                                  args->reduce});
+  plan_scatter(
+      call,
+      &(arguments){args->self, args->index, args->src, args->out, {0}, args->dim, args->reduce});
 }
 
 void fh_plan_scatter_value(fh_call *call, const fh_scatter_value_args *args) {
-  plan_scatter(call, &(arguments){args->self, args->index, NULL, args->out, args->value, args->dim,
+  plan_scatter(call, &(arguments){args->self, args->index, NULL, args->out, *args->value, args->dim,
                                   args->reduce});
 }

@@ -39,7 +39,7 @@ void fh_lower_attention(fh_call *call, const fh_step *step) {
     fh_view parts[FH_ATTENTION_OPERANDS];
     const fh_view *views[FH_ATTENTION_OPERANDS] = {0};
     for (int i = 0; i < FH_ATTENTION_OPERANDS; i++) {
-      if (!fh_view_of(step, i)) continue;
+      if (!step->operands[i].access) continue;
       views[i] = &parts[i];
       parts[i] = fh_view_split_axis(fh_view_of(step, i), 1, key->shape[1]);
       if (i == FH_ATTENTION_KEY || i == FH_ATTENTION_VALUE) continue;

@@ -12,11 +12,6 @@ typedef void fh_lowering(fh_call *call, const fh_step *step);
 // A lowering's largest temporaries have about this many elements, unless its operands have more.
 enum { FH_LOWERED_TILE = 1 << 22 };
 
-// Null for an absent operand.
-static inline const fh_view *fh_view_of(const fh_step *step, int operand) {
-  return step->operands[operand].access ? &step->operands[operand].view : NULL;
-}
-
 // A temporary for one value from each row, where the first `rank` axes of `rows` count the rows.
 // `column` is the same under the rank of `rows`, so that it broadcasts to them.
 typedef struct {

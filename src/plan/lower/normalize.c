@@ -25,11 +25,12 @@ void fh_lower_normalize(fh_call *call, const fh_step *step) {
   fh_emit_sum(call, &rstd.values, &deviation, &deviation, length);
   fh_emit_invert_deviation(call, &rstd.values, params->epsilon, &rstd.values);
   fh_emit_finish_normalize(call, fh_reduce_type(x->dtype), &deviation, &rstd.column,
-                           fh_view_of(step, FH_NORMALIZE_WEIGHT),
-                           fh_view_of(step, FH_NORMALIZE_BIAS), fh_view_of(step, FH_NORMALIZE_OUT));
+                           fh_optional_view(step, FH_NORMALIZE_WEIGHT),
+                           fh_optional_view(step, FH_NORMALIZE_BIAS),
+                           fh_view_of(step, FH_NORMALIZE_OUT));
 
-  const fh_view *mean_out = fh_view_of(step, FH_NORMALIZE_MEAN);
-  const fh_view *rstd_out = fh_view_of(step, FH_NORMALIZE_RSTD);
+  const fh_view *mean_out = fh_optional_view(step, FH_NORMALIZE_MEAN);
+  const fh_view *rstd_out = fh_optional_view(step, FH_NORMALIZE_RSTD);
   if (mean_out && params->centred) fh_emit_convert(call, mean_out, &mean.values);
   if (mean_out && !params->centred) fh_emit_zeros(call, mean_out);
   if (rstd_out) fh_emit_convert(call, rstd_out, &rstd.values);

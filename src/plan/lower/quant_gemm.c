@@ -85,7 +85,7 @@ void fh_lower_quant_gemm(fh_call *call, const fh_step *step) {
     fh_view parts[FH_QUANT_GEMM_OPERANDS];
     const fh_view *views[FH_QUANT_GEMM_OPERANDS];
     for (int i = 0; i < FH_QUANT_GEMM_OPERANDS; i++) {
-      const fh_view *whole = views[i] = fh_view_of(step, i);
+      const fh_view *whole = views[i] = fh_optional_view(step, i);
       if (!whole || i == FH_QUANT_GEMM_X) continue;
       parts[i] =
           fh_view_slice(whole, whole->rank - 1, first, fh_min(tile, shape[COLUMNS] - first), 1);
