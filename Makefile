@@ -6,7 +6,7 @@ BUILD ?= build
 PYTHON := FOOTHILL_TOOLKIT="$(abspath $(BUILD))" PYTHONPATH=python .venv/bin/python
 CONFIGURE := cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 
-.PHONY: all demo install test test-llama test-cuda-simulated gpu-check bench bench-llama bench-scaling lint operator-table clean
+.PHONY: all demo install test test-llama test-cuda-simulated gpu-check bench bench-records bench-llama bench-scaling lint operator-table clean
 
 all:
 	@tools/setup build
@@ -47,6 +47,10 @@ gpu-check:
 bench: all
 	@tools/setup test bench
 	$(PYTHON) -m bench $(BENCH_FLAGS)
+
+bench-records: all
+	@tools/setup test
+	$(PYTHON) -m bench --records $(BENCH_FLAGS)
 
 bench-scaling: all
 	@tools/setup test bench

@@ -1,10 +1,14 @@
 """python -m bench: the operators beside PyTorch, oneDNN and OpenBLAS."""
 
 import argparse
+import importlib
 import os
 import sys
 from pathlib import Path
 
+from .machine import warning_if_busy
+
+_DTYPES = ("float32", "float16", "bfloat16", "float64", "int8", "int32", "int64")
 _AVX2 = {
     "ATEN_CPU_CAPABILITY": "avx2",
     "DNNL_MAX_CPU_ISA": "AVX2",
@@ -37,12 +41,21 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=9, help="turns that each route gets")
     parser.add_argument("--output", type=Path, default=Path("build/bench"), metavar="DIR")
     parser.add_argument("-v", "--verbose", action="store_true", help="show every peer's time")
+    parser.add_argument("--records", action="store_true", help="a row for each test record instead")
+    parser.add_argument("--dtype", choices=_DTYPES, help="of the records' rows")
+    parser.add_argument("--against", type=Path, metavar="TOOLKIT", help="race that build, no peers")
     options = parser.parse_args()
+    if options.device != "cpu" and (options.records or options.against):
+        parser.error("--records and --against are for the CPU device")
+    if options.dtype and not options.records:
+        parser.error("--dtype needs --records")
+    if options.sweep and options.records:
+        parser.error("--sweep and --records choose different rows")
     os.environ["FOOTHILL_DEVICE"] = options.device
     configure_peers()
-    from .run import run
-
-    return run(options)
+    mode = "against" if options.against else "records" if options.records else "run"
+    with warning_if_busy():
+        return int(importlib.import_module(f"bench.{mode}").run(options))
 
 
 sys.exit(main())

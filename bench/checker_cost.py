@@ -16,6 +16,8 @@ from pathlib import Path
 
 import foothill
 
+from .compiler import build_launches
+
 ROOT = Path(__file__).resolve().parent.parent
 DECODE_TOKENS = 48
 
@@ -54,14 +56,6 @@ def build_unobserved(folder: Path) -> Path:
     output_of("cmake", "-S", folder, "-B", folder / "build", *options)
     output_of("cmake", "--build", folder / "build", "--target", "foothill")
     return folder / "build"
-
-
-def build_launches(toolkit: Path) -> Path:
-    program = toolkit / "bench/launches"
-    source, libraries = ROOT / "bench/native/launches.c", toolkit / "lib64"
-    flags = [f"-I{toolkit}/include", f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lascendcl"]
-    output_of("cc", "-O2", source, "-o", program, *flags)
-    return program
 
 
 def decode(path: Path, rounds: int) -> None:

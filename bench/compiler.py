@@ -18,3 +18,14 @@ def load_c(source: str, *flags: str) -> ctypes.CDLL:
         command = ["cc", "-O2", "-shared", "-fPIC", "-x", "c", "-", "-o", str(library), *flags]
         subprocess.run(command, input=source, text=True, check=True)
     return ctypes.CDLL(str(library))
+
+
+def build_launches(toolkit: Path) -> Path:
+    """The program that times a tiny launch on that toolkit. It is kept in the one under test."""
+    folder = foothill.toolkit_path() / "bench"
+    folder.mkdir(exist_ok=True)
+    program = folder / f"launches-{hashlib.sha256(bytes(toolkit)).hexdigest()[:16]}"
+    libraries = toolkit / "lib64"
+    flags = [f"-I{toolkit}/include", f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lascendcl"]
+    subprocess.run(["cc", "-O2", NATIVE / "launches.c", "-o", program, *flags], check=True)
+    return program

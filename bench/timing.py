@@ -41,7 +41,7 @@ def repeater(route: Route) -> Repeater:
     return repeat_and_wait if torch.get_default_device().type == "cuda" else repeat
 
 
-def _seconds_each(repeat: Repeater, count: int) -> float:
+def seconds_each(repeat: Repeater, count: int) -> float:
     begin = time.perf_counter()
     repeat(count)
     return (time.perf_counter() - begin) / count
@@ -50,13 +50,13 @@ def _seconds_each(repeat: Repeater, count: int) -> float:
 def sample(repeat: Repeater) -> float:
     """Seconds for one call, once the threads are awake and the caches are as a loop leaves them."""
     time.sleep(SETTLE_SECONDS)
-    count, each = 1, _seconds_each(repeat, 1)
+    count, each = 1, seconds_each(repeat, 1)
     while each * count < SAMPLE_SECONDS / 4:
         count *= 4
-        each = _seconds_each(repeat, count)
+        each = seconds_each(repeat, count)
     if each > 10 * SAMPLE_SECONDS:
         return each
-    return _seconds_each(repeat, max(1, round(SAMPLE_SECONDS / each)))
+    return seconds_each(repeat, max(1, round(SAMPLE_SECONDS / each)))
 
 
 def race(

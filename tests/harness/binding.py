@@ -99,10 +99,10 @@ class Binding:
                 yield parameter.name, *row
 
     def peer(self):
-        """A function that does the job in PyTorch, in the operands' own dtypes; and its inputs."""
-        inputs = self._values(Operand.native)
-        tensors = [m for a in inputs.values() for m in members(a) if isinstance(m, torch.Tensor)]
-        return self._bound(self._record.peer or self._record.reference, inputs), tensors
+        """A function that does the job in PyTorch, in the operands' own dtypes; and its tensors."""
+        tensors = {operand: operand.native() for operand in self._input_operands()}
+        function = self._record.peer or self._record.reference
+        return self._bound(function, self._values(tensors.get)), tensors
 
     def _given_or_absent(self, name):
         is_number = name in self._parameters and not self._parameters[name].c_type.endswith("*")

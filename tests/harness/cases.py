@@ -50,21 +50,32 @@ class Case:
     def has_data_dependent_shape(self):
         return any(expectation.leading for expectation in self.expected.values())
 
+    def at(self, addresses):
+        """The arguments as the operator takes them, with each operand's buffer at its address."""
+        return self._with(
+            {operand: operand.tensor(address) for operand, address in addresses.items()}
+        )
+
+    def _with(self, tensors):
+        def value(argument):
+            if isinstance(argument, Operand):
+                return tensors[argument]
+            return foothill.DType.of(argument) if isinstance(argument, torch.dtype) else argument
+
+        return [each(value, argument) for argument in self.arguments]
+
     @contextmanager
     def placed(self, home=DeviceBuffer):
         """Puts the operands in memory. Gives the arguments by name, and each operand's buffer."""
-
-        def value(argument):
-            if isinstance(argument, Operand):
-                return buffers[argument].tensor
-            return foothill.DType.of(argument) if isinstance(argument, torch.dtype) else argument
-
         buffers = {}
         try:
             for operand in self.operands:
                 buffers[operand] = home(operand)
-            pairs = zip(self.operator.parameters, self.arguments, strict=True)
-            yield {p.name: each(value, argument) for p, argument in pairs}, buffers
+            values = self._with({operand: buffer.tensor for operand, buffer in buffers.items()})
+            yield (
+                {p.name: v for p, v in zip(self.operator.parameters, values, strict=True)},
+                buffers,
+            )
         finally:
             for buffer in buffers.values():
                 buffer.close()

@@ -34,6 +34,7 @@ from harness.imitations import Imitation
 from harness.memory import FencedBuffer
 from harness.operands import GUARD_BYTES, Operand
 from harness.suite import cases_of
+from harness.workloads import workload_of
 
 
 def wide(*values):
@@ -342,3 +343,42 @@ def test_nothing_may_be_written_past_the_true_shape(declare):
     operator.describe = lambda out, result: describe(out, result[: len(result) - 1])
     with pytest.raises(AssertionError, match="stray write"):
         check_results(declared)
+
+
+def peer_of(declared):
+    workload = workload_of(declared, F32)
+    with workload.case.placed(FencedBuffer) as (arguments, buffers):
+        workload.case.run(arguments)
+        workload.case.verify(buffers)
+        return workload.peer(buffers)
+
+
+@pytest.mark.parametrize(
+    ("peer", "message"), [(torch.neg, "differs"), (lambda self: self.double().abs(), "FP64")]
+)
+def test_a_peer_must_do_the_same_job(declare, peer, message):
+    declared = declare("Abs", reference=torch.abs, peer=peer, samples=[lambda n: call(T(n))])
+    with pytest.raises((AssertionError, ValueError), match=message):
+        peer_of(declared)
+
+
+def test_the_peer_of_a_backward_operator_is_the_backward_pass_alone(declare):
+    seen = []
+
+    def forward(x):
+        seen.append(x.dtype)
+        return x.tanh()
+
+    signature, compute, _, sample = BACKWARD["from the result"]
+    imitation = Imitation("Backward", signature, compute)
+    reference = gradient(forward, saved="output")
+    peer = peer_of(declare("Backward", imitation, reference=reference, samples=[sample], scale=1))
+    assert seen.pop() == F32
+    seen.clear()
+    assert torch.equal(peer(), peer())
+    assert not seen
+
+
+def test_lists_and_true_shapes_have_peers_too(declare):
+    assert len(peer_of(foreach_adds(declare, "ForeachAddScalarList", "aclScalarList*"))()) > 1
+    assert peer_of(nonzero(declare))().dtype == I64

@@ -1,6 +1,7 @@
 import math
 
 import torch
+from torch.nn.functional import scaled_dot_product_attention
 
 from harness import BOOL, F16, F32, U8, Out, T, call, data, record
 
@@ -34,6 +35,11 @@ def reference(query, key, value, pseShift, attenMask, numHeads, scale, layout, n
     out = scores.softmax(-1).masked_fill(sees_nothing, 0) @ v
     out = out if layout == "BNSD" else out.transpose(1, 2)
     return out.flatten(2) if layout == "BSH" else out, None
+
+
+def fused(query, key, value, scale):
+    """For the timed call, which has no mask."""
+    return scaled_dot_product_attention(query, *key, *value, scale=scale, enable_gqa=True), None
 
 
 def attend(b, m, length, d, heads=(2, 1), layout="BSND", dv=None, **options):
@@ -139,5 +145,7 @@ record(
         refused(valueAntiquantMode=1),
         refused(softmaxLseFlag=True),
     ],
+    timed=attend(2, 512, 512, 64, (12, 4), "BNSD"),
+    peer=fused,
     big=attend(1, 40, 600, 32, (6, 2), pseShift=as_shift(band(40, 600, 999, 0))),
 )

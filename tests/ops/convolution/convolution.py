@@ -31,6 +31,7 @@ record(
     scale=ABS,
     nonzero="n c",
     big=plain(T(3, 32, 60, 60), T(16, 32, 3, 3), T(16), (1, 1), (1, 1), (1, 1)),
+    timed=plain(T(8, 64, 56, 56), T(64, 64, 3, 3), T(64), (1, 1), (1, 1), (1, 1)),
     samples=[
         lambda m, c, n: plain(T(m, c, n + 2), T(5, c, 3), T(5)),
         lambda n, groups=(1, 2, 4): plain(

@@ -23,6 +23,7 @@ record(
     "Im2col",
     reference=unfold,
     nonzero="n",
+    peer=lambda *inputs: functional.unfold(*inputs),
     samples=[
         opinfo("nn.functional.unfold", unfold_call),
         lambda m, n: call(T(m, 3, 5, n + 2), [2, 3], [1, 1], [0, 0], [1, 1]),

@@ -20,16 +20,22 @@ def gelu(self, approximate=0):
 activation("Relu", lambda self: F.relu(self), inplace=True, ulps=0)
 activation("Silu", lambda self: F.silu(self))
 activation("Hardsigmoid", lambda self: F.hardsigmoid(self), inplace=True)
-activation("Hardswish", lambda self: self * F.hardsigmoid(self), inplace=True)
+activation("Hardswish", lambda self: self * F.hardsigmoid(self), inplace=True, peer=F.hardswish)
 activation("LeakyRelu", lambda self, slope: F.leaky_relu(self, slope), 0.1, inplace=True)
 
 # The left tail is the exponential of a rounded x^2 or x^3, so it is held to an absolute bound.
-activation("Gelu", lambda self: gelu(self, 1), scale=0.25)
+activation(
+    "Gelu",
+    lambda self: gelu(self, 1),
+    scale=0.25,
+    peer=lambda self: F.gelu(self, approximate="tanh"),
+)
 activation(
     "GeluV2",
     gelu,
     0,
     scale=0.25,
+    peer=lambda self: F.gelu(self),
     samples=[
         lambda n: call(T(n), 1),
         lambda n: call(T(n), 0).judged(reference=lambda self: F.gelu(self), scale=4),

@@ -132,6 +132,7 @@ record(
     alias="self other",
     dtypes=FLOATING,
     reference=lambda self, other: self.double() / other,
+    peer=torch.div,
     samples=[
         *binary_samples(),
         lambda n: call(T(n, values=SPECIAL), T(n, values=SPECIAL)),
@@ -147,6 +148,7 @@ record(
     alias="self",
     dtypes=FLOATING,
     reference=lambda self, other: self.double() / other,
+    peer=torch.div,
     samples=[
         *unary_samples(3),
         lambda n: call(T(n), 0),

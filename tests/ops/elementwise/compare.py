@@ -15,6 +15,7 @@ for name, function in {"Eq": operator.eq, "Gt": operator.gt}.items():
     }
     record(
         f"{name}Tensor",
+        timed=lambda n: call(T(n), T(n), out=Out(dtype=BOOL)),
         samples=[
             *binary_samples(),
             lambda n: call(T(n, values=SPECIAL), T(n, values=SPECIAL), out=Out(dtype=BOOL)),
@@ -26,6 +27,7 @@ for name, function in {"Eq": operator.eq, "Gt": operator.gt}.items():
     )
     record(
         f"{name}Scalar",
+        timed=lambda n: call(T(n), 0, out=Out(dtype=BOOL)),
         samples=[
             *unary_samples(0),
             lambda n: call(T(n, values=SPECIAL), 1, out=Out(dtype=BOOL)),

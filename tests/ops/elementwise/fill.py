@@ -39,6 +39,7 @@ record(
 record(
     "InplaceMaskedFillScalar",
     reference=lambda selfRef, mask, value: selfRef.masked_fill(mask != 0, value),
+    peer=torch.Tensor.masked_fill_,
     samples=[
         lambda m, n: call(T(m, n), T(m, n, dtype=BOOL), 1),
         lambda m, n: call(T(m, n), T(n, dtype=BOOL), -math.inf).on(*FLOATING),
@@ -67,6 +68,7 @@ record(
     "Arange",
     dtypes=NUMBERS,
     reference=arange,
+    peer=lambda start, end, step, dtypes: torch.arange(start, end, step, dtype=dtypes.out),
     samples=[
         lambda n, step=(1, 3): call(2, n + 2, step),
         lambda n: call(n, 0, -2),

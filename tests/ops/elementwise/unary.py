@@ -28,6 +28,7 @@ for name, values in {
         alias="self",
         dtypes=FLOATING,
         reference=lambda self, f=getattr(torch, name.lower()): f(self.double()),  # noqa: B008
+        peer=getattr(torch, name.lower()),
         values=values,
         samples=[
             *unary_samples(),
@@ -41,6 +42,8 @@ record(
     inplace=True,
     reference=lambda self: self == 0,
     values=(-1, 2),
+    peer=torch.logical_not,
+    timed=lambda n: call(T(n), out=Out(dtype=BOOL)),
     samples=[
         *unary_samples(),
         lambda n: call(T(n, values=SPECIAL), out=Out(dtype=BOOL)),

@@ -117,6 +117,8 @@ record(
     reference=lambda self, indices: by_numpy(self, indices),
     ulps=0,
     big=call(T(37, 300), [places(900, within=37)]),
+    peer=lambda self, indices: self.index_select(0, indices[0]),
+    timed=call(T(5000, 1024), [places(1024, within=5000)]),
     samples=[
         *INTEGER_SAMPLES,
         *MASK_SAMPLES,

@@ -31,6 +31,8 @@ record(
     alias="self",
     reference=scatter,
     ulps=0,
+    peer=lambda self, dim, index, src: self.scatter(dim, index, src),
+    timed=lambda m, n: call(T(m, n), 1, places(m, n, within=n), T(m, n), REPLACE),
     samples=[
         lambda m, n, kind=(I32, I64): call(
             T(m + 1, 9), 1, places(m, n, within=9, dtype=kind), T(m + 2, n), REPLACE
@@ -62,6 +64,7 @@ record(
     alias="self",
     reference=lambda self, dim, index, value, reduce: scatter(self, dim, index, value, reduce),
     ulps=0,
+    peer=lambda self, dim, index, value: self.scatter(dim, index, value),
     samples=[
         lambda m, n: call(T(m, 9), -1, places(m, n, within=9), 1, REPLACE),
         lambda reduce=(ADD, MULTIPLY): (

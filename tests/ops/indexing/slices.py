@@ -36,7 +36,7 @@ SELECTIONS = [
 
 BIG = call(T(37, 300), 0, places(900, within=37))
 
-record("IndexSelect", reference=take, ulps=0, big=BIG, samples=SELECTIONS)
+record("IndexSelect", reference=take, peer=torch.index_select, ulps=0, big=BIG, samples=SELECTIONS)
 
 record(
     "GatherV2",
@@ -44,6 +44,7 @@ record(
     big=BIG,
     ulps=0,
     dtypes=(F16, F32),
+    peer=torch.index_select,
     samples=[
         *SELECTIONS,
         lambda i, j: call(T(3, 9, 5), 1, places(i, j, within=9)),
@@ -57,6 +58,7 @@ record(
     big=call(T(37, 300), places(30, 30, within=37)),
     ulps=0,
     dtypes=(F16, F32),
+    peer=torch.embedding,
     samples=[
         lambda i, j, n: call(T(50, n), places(i, j, within=50)),
         call(T(5, 3), places(within=5, dtype=I32)),
@@ -70,6 +72,8 @@ record(
     alias="self",
     reference=index_copy,
     ulps=0,
+    peer=torch.index_copy,
+    timed=lambda m, n: call(T(2 * m, n), 0, data(torch.randperm(2 * m)[:m], I64), T(m, n)),
     samples=[
         opinfo("index_copy"),
         lambda i, n, kind=(I32, I64): call(T(11, n), 0, places(i, within=11, dtype=kind), T(i, n)),

@@ -103,6 +103,7 @@ record(
     reference=addbmm,
     scale=ABS,
     big=product(3, 150, 300, 270),
+    peer=lambda self, a, b, beta, alpha: self.addbmm(a, b, beta=beta, alpha=alpha),
     samples=[
         lambda b, m, k, n: product(b, m, k, n),
         *[product(*shape, *LAYOUTS[i % 4]).on(F32, BF16) for i, shape in enumerate(SHAPES)],
@@ -166,6 +167,7 @@ record(
     reference=lambda self, batch1, batch2, beta, alpha: combine(self, batch1 @ batch2, beta, alpha),
     scale=ABS,
     big=call(T(5, 70, 130), T(5, 70, 600), T(5, 600, 130), 0.5, 2),
+    peer=lambda self, a, b, beta, alpha: self.baddbmm(a, b, beta=beta, alpha=alpha),
     samples=[
         opinfo("baddbmm", from_opinfo),
         lambda b, m, k, n: call(T(b, m, n), T(b, m, k), T(b, k, n), 0.5, 2),
@@ -195,6 +197,7 @@ record(
     reference=lambda self, mat1, mat2, beta, alpha: combine(self, mat1 @ mat2, beta, alpha),
     scale=ABS,
     big=call(T(40, 50), T(40, 9000), T(9000, 50), 0.5, 2),
+    peer=lambda self, a, b, beta, alpha: self.addmm(a, b, beta=beta, alpha=alpha),
     samples=[
         opinfo("addmm", from_opinfo),
         lambda m, k, n, beta=(0, 1, -0.5): call(T(m, n), T(m, k), T(k, n), beta, 2),

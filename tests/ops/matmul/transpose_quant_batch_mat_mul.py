@@ -61,6 +61,7 @@ record(
     reference=reference,
     scale=ABS,
     big=product(70, 5, 1100, 130),
+    peer=lambda x1, x2, x1Scale, x2Scale: reference(x1.float(), x2.float(), x1Scale, x2Scale),
     samples=[
         lambda m, b, k, n, pair=PAIRS, result=(F16, BF16): product(m, b, k, n, pair, result),
         lambda m=(1, 32), pair=PAIRS: product(m, 2, 512, 128, pair),

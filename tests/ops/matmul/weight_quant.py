@@ -58,6 +58,7 @@ record(
     reference=reference,
     scale=ABS,
     out_dtype=lambda dtype: dtype,
+    peer=lambda x, weight, antiquantScale: (x.float() @ weight.float()).mul_(antiquantScale),
     samples=[
         lambda m, k, n, w=KINDS: call(T(m, k), weights(k, n, w), scales(n)),
         lambda m, k, n, w=KINDS: call(T(m, k), weights(k, n, w), scales(1), T(1), bias=T(1, n)),

@@ -35,6 +35,7 @@ record(
     ).movedim(0, dim),
     ulps=0,
     dtypes=WIDTHS,
+    peer=torch.ops.aten.slice.Tensor,
     samples=[
         lambda m, n, dim=(0, -1), step=(1, 3): call(T(m, n), dim, 1, -1, step),
         call(T(9), 0, -LARGEST - 1, LARGEST, LARGEST).on(F32),
@@ -69,6 +70,7 @@ record(
     reference=lambda self, repeats: self.repeat(repeats),
     ulps=0,
     dtypes=WIDTHS,
+    timed=lambda m, n: call(T(m, n), [2, 3]),
     samples=[
         opinfo("repeat"),
         lambda m, n, repeats=([1, 1], [2, 3], [3, 1, 2], [0, 2]): call(T(m, n), repeats),
@@ -86,6 +88,7 @@ record(
     reference=lambda self, repeats, dim: self.repeat_interleave(repeats, dim),
     ulps=0,
     dtypes=WIDTHS,
+    timed=lambda m, n: call(T(m, n), 3, 0, 3 * m),
     samples=[
         lambda m, n, repeats=(0, 1, 3): call(T(m, n), repeats, 0, m * repeats),
         lambda m, n, repeats=(2, 19): call(T(m, n), repeats, -1, n * repeats),
@@ -108,6 +111,7 @@ record(
     reference=lambda self, shifts, dims: self.roll(shifts, dims),
     ulps=0,
     dtypes=WIDTHS,
+    timed=lambda m, n: call(T(m, n), [1, 5], [-1, 0]),
     samples=[
         opinfo("roll", lambda x, shifts, dims=None: call(x, listed(shifts), listed(dims))),
         lambda m, n, shift=(0, 1, -40): call(T(m, n), [shift, 5], [-1, 0]),

@@ -10,6 +10,7 @@ record(
     reference=lambda self, pad, value: torch.constant_pad_nd(self, pad, value),
     ulps=0,
     dtypes=(*WIDTHS, C64),
+    timed=lambda m, n: call(T(m, n), [1, 1, 1, 1], 7),
     samples=[
         lambda m, n, pad=([], [1, 2], [0, 3, 2, 0], [1, 1, 1, 1]): call(T(m, n), pad, 7),
         lambda pad=([-1, 2, 1, -2], [-2, -1], [-5, 3], [2, -5]): call(T(4, 5), pad, -0.5).on(F32),
@@ -32,6 +33,7 @@ record(
     ulps=0,
     dtypes=WIDTHS,
     nonzero="m n",
+    peer=lambda self, padding: functional.pad(self, padding, "reflect"),
     samples=[
         lambda b, m, n: call(T(b, m, n), [n - 1, n // 2]),
         lambda pad=([0, 0], [-2, 3], [2, -1], [-1, -1]): call(T(3, 5), pad).on(F32),
@@ -55,6 +57,7 @@ record(
     ulps=0,
     dtypes=WIDTHS,
     nonzero="h w y x",
+    peer=lambda self, size: functional.interpolate(self, size),
     samples=[
         lambda c, h, w: call(T(2, c, h, w), [2 * h, 3 * w]),
         lambda h, w, y, x: call(T(1, 2, h, w), [y, x]).on(F32),

@@ -75,6 +75,7 @@ record(
     dtypes=(F32, F16, BF16, F64),
     reference=lambda self, dims, keepDim: self.double().mean(dims or None, keepdim=keepDim),
     scale=ABS,
+    peer=lambda self, dims, keepDim: self.mean(dims, keepDim),
     samples=[
         opinfo("mean", from_opinfo),
         *FOLDS,
