@@ -62,6 +62,7 @@ target_link_options(foothill PRIVATE
   "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map" LINKER:-Bsymbolic,-z,nodelete)
 add_library(Foothill::foothill ALIAS foothill)
 include(cmake/Forwarders.cmake)
+include(cmake/PyTorch.cmake)
 include(cmake/Command.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Install.cmake)

@@ -10,7 +10,7 @@ set_target_properties(command PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON)
 
 # The forwarding libraries under second names, for `foothill run` to preload: see src/cli/launch.c.
-foreach(name IN LISTS FOOTHILL_FORWARDERS)
+foreach(name IN LISTS FOOTHILL_PRELOADED)
   set(alias "libfoothill_as_${name}.so")
   add_custom_command(TARGET ${name} POST_BUILD
     COMMAND "${CMAKE_COMMAND}" -E copy "$<TARGET_FILE:${name}>" "lib64/${alias}"

@@ -1,7 +1,8 @@
 # The library names that Ascend programs link to. Each is an ELF filter on libfoothill.so: it shows
 # the static linker every public symbol, and the loader takes the definitions from the real library.
-# So all five share one state, even as the copies that a wheel makes of symbolic links.
-set(FOOTHILL_FORWARDERS ascendcl nnopbase opapi acl_op_compiler runtime)
+# So all share one state, even as the copies that a wheel makes of symbolic links.
+set(FOOTHILL_PRELOADED ascendcl nnopbase opapi acl_op_compiler runtime hccl)
+set(FOOTHILL_FORWARDERS ${FOOTHILL_PRELOADED} acl_tdt_channel ge_runner graph)  # torch_npu links these
 
 set(stubs "${PROJECT_BINARY_DIR}/forwarded_symbols.c")
 add_custom_command(

@@ -28,6 +28,7 @@ typedef struct {
   char *name;
   char *first_user;  // The file that first needs it; null if none does.
   bool is_header;
+  bool is_declared;  // by the toolkit's headers, which leave out what only lets a client load
   bool is_not_acl_function;  // One of the toolkit's types, or the program's own function.
 } entry;
 
@@ -65,6 +66,7 @@ static void note_mention(const char *text, size_t length, fh_mention mention) {
 
   entry *named = entry_named(name);
   named->is_header = is_header;
+  named->is_declared |= survey.reading_toolkit;
   if (survey.reading_toolkit || mention == FH_MENTION_DEFINITION) {
     named->is_not_acl_function = !is_header && !is_exported(name);
   } else if (mention != FH_MENTION_OTHER && named->first_user == NULL) {
@@ -118,7 +120,7 @@ static void scan_tree(const char *path) {
 }
 
 static bool is_provided(const entry *needed) {
-  if (!needed->is_header) return is_exported(needed->name);
+  if (!needed->is_header) return needed->is_declared && is_exported(needed->name);
   char *path = fh_format("%s/include/%s", fh_toolkit_root(), needed->name);
   bool exists = access(path, F_OK) == 0;
   free(path);

@@ -43,6 +43,9 @@ void fh_toolkit_environment(void (*use)(const char *name, const char *value)) {
   }
   use("ASCEND_TOOLKIT_HOME", root);
   use("ASCEND_HOME_PATH", root);
+  char *operators = fh_format("%s/opp", root);
+  use("ASCEND_OPP_PATH", operators);
+  free(operators);
   for (size_t i = 0; i < sizeof search_paths / sizeof search_paths[0]; i++) {
     char *folder = fh_format("%s%s", root, search_paths[i].folder);
     char *value = fh_prepended(search_paths[i].name, folder);

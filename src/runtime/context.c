@@ -76,6 +76,13 @@ aclError fh_set_device(int device) {
   return status;
 }
 
+bool fh_default_context_exists(int device) {
+  fh_contexts_lock();
+  const bool exists = default_contexts[device];
+  fh_contexts_unlock();
+  return exists;
+}
+
 aclError fh_context_create(int device, aclrtContext *handle) {
   aclError status = create_context(device, handle);
   if (status == ACL_SUCCESS) set_device(*handle, device);

@@ -1,6 +1,7 @@
 // Each thread's device and context, and the system options.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "acl/acl_base.h"
@@ -16,6 +17,8 @@ int fh_device_for_work(void);
 aclError fh_set_device(int device);
 aclError fh_context_create(int device, aclrtContext *handle);
 aclError fh_context_make_current(aclrtContext handle);
+
+bool fh_default_context_exists(int device);
 
 aclError fh_context_destroy(aclrtContext handle);
 

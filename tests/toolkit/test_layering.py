@@ -18,6 +18,7 @@ ALLOWED = {layer: LAYERS[position:] for position, layer in enumerate(LAYERS)} | 
     "check": ["check", *LAYERS[1:]],
     "trace": ["trace", *LAYERS[2:]],
     "cli": ["cli", "check"],
+    "pytorch": [],
 }
 PUBLIC = ["acl", "aclnn", "aclnnop", "foothill", "map"]  # The last is generated.
 

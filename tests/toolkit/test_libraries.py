@@ -8,8 +8,18 @@ import pytest
 
 from foothill.capi import api
 
-ASCEND_LIBRARIES = ["ascendcl", "nnopbase", "opapi", "acl_op_compiler", "runtime"]
+ASCEND_LIBRARIES = ["ascendcl", "nnopbase", "opapi", "acl_op_compiler", "runtime", "hccl"]
+ASCEND_LIBRARIES += ["acl_tdt_channel", "ge_runner", "graph"]
 HOOKS = {"InitHugeMemThreadLocal", "UnInitHugeMemThreadLocal", "ReleaseHugeMem"}
+
+
+def defined_in(path):
+    return set(re.findall(r"^(?!static)\w+ \*?(\w+)\(", path.read_text(), re.MULTILINE))
+
+
+@pytest.fixture(scope="module")
+def unsupported(source_root):
+    return defined_in(source_root / "src/runtime/api/unsupported.c")
 
 
 @pytest.fixture(scope="module")
@@ -31,12 +41,31 @@ def test_each_header_compiles_alone(toolkit, language, standard, tmp_path):
     subprocess.run(["gcc", *flags, f"-I{toolkit}/include", "-x", language, *units], check=True)
 
 
-def test_exports_are_what_the_headers_declare(exported):
-    assert exported == set(api().declarations.functions) | HOOKS
+def test_exports_are_what_the_headers_declare(exported, unsupported, source_root):
+    unconfirmed = defined_in(source_root / "src/runtime/api/unconfirmed.c")
+    assert exported - unsupported - unconfirmed - HOOKS == set(api().declarations.functions)
 
 
-def test_exports_keep_to_the_public_prefixes(exported):
-    assert {name for name in exported if not re.match("acl|Acl|foothill", name)} == HOOKS
+def test_exports_keep_to_the_public_prefixes(exported, unsupported):
+    others = {name for name in exported if not re.match("acl|Acl|Hccl|foothill", name)}
+    assert others - unsupported == HOOKS
+
+
+def test_what_only_lets_a_client_load_refuses_by_name(toolkit, unsupported):
+    library = ctypes.CDLL(toolkit / "lib64/libfoothill.so")
+    library.aclGetRecentErrMsg.restype = ctypes.c_char_p
+    assert len(unsupported) > 10
+    for name in unsupported:
+        assert library[name]() == 207000
+        assert library.aclGetRecentErrMsg().decode().startswith(f"{name}: Foothill does not")
+
+
+def test_compat_does_not_count_those_as_supported(toolkit, tmp_path):
+    (tmp_path / "dump.c").write_text("void f(void) { aclmdlInitDump(); aclFinalize(); }")
+    command = [toolkit / "bin/foothill", "compat", tmp_path]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "aclmdlInitDump" in result.stdout and "1 of the 2" in result.stdout
 
 
 def address(function):

@@ -13,6 +13,17 @@ aclError aclrtCreateContext(aclrtContext *context, int32_t deviceId) {
   return fh_context_create(device, context);
 }
 
+aclError aclrtGetPrimaryCtxState(int32_t deviceId, uint32_t *flags, int32_t *active) {
+  int device = 0;
+  aclError status = fh_begin(__func__);
+  if (status) return status;
+  if ((status = fh_device_with_id(deviceId, "deviceId", &device))) return status;
+  if ((status = fh_require(active, "active"))) return status;
+  if (flags) *flags = 0;
+  *active = fh_default_context_exists(device);
+  return ACL_SUCCESS;
+}
+
 aclError aclrtDestroyContext(aclrtContext context) {
   fh_set_call(__func__);
   return fh_context_destroy(context);
