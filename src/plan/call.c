@@ -150,7 +150,7 @@ fh_slot *fh_add_slot(fh_call *call, fh_slot_kind kind, const char *name, fh_view
   slot->parameter = slot->list_index = -1;
   slot->access = FH_ABSENT;
   slot->scratch_offset = 0;
-  slot->constant = slot->descriptor = NULL;
+  slot->constant = slot->descriptor = slot->complaint = NULL;
   return slot;
 }
 

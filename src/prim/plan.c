@@ -96,8 +96,11 @@ fh_text fh_fault_text(const fh_plan *plan, const fh_fault *fault) {
       [FH_FAULT_LENGTH] = "but the length must be from 0 to",
   };
   const fh_text name = fh_slot_name(&plan->slots[fault->slot]);
+  const char *complaint = plan->slots[fault->slot].complaint;
   fh_text out;
-  if (fault->kind == FH_FAULT_ROOM) {
+  if (complaint) {
+    snprintf(out.text, sizeof out.text, "%.160s, at position %" PRId64, complaint, fault->position);
+  } else if (fault->kind == FH_FAULT_ROOM) {
     snprintf(out.text, sizeof out.text,
              "the result has %" PRId64 " entries, but %.40s has room for %" PRId64, fault->value,
              name.text, fault->limit);

@@ -24,6 +24,7 @@ typedef struct {
   const fh_step *last_use;  // of a temporary, while they are being packed
   const void *constant;     // dense
   const void *descriptor;   // the aclTensor that an argument came from, which may since have died
+  const char *complaint;    // what a fault in this slot means, if that is not a bad index
 } fh_slot;
 
 typedef struct fh_plan {

@@ -29,3 +29,23 @@ def uniform(seed, offset, like, dtype, draw=0):
     if dtype != torch.float64:
         return (high & 0xFFFFFF).double() / 2**24
     return ((high & 0xFFFFFF) << 29 | low & 0x1FFFFFFF).double() / 2**53
+
+
+def open_uniform(seed, offset, like, dtype, draw=0):
+    if dtype == torch.float64:
+        return uniform(seed, offset, like, dtype, draw).clamp(min=2**-54)
+    word = words(seed, offset, 2 * draw, like.numel()).view(like.shape) & 0x7FFFFFFF
+    return ((word.float() + 0.5) / 2**31).clamp(max=1 - 2**-24).double()
+
+
+def longs(seed, offset, count):
+    """As Python's integers, without a sign."""
+    high, low = (words(seed, offset, draw, count).tolist() for draw in (0, 1))
+    return [h << 32 | w for h, w in zip(high, low, strict=True)]
+
+
+def by_parts(draw, like, dtype):
+    """`draw(like, dtype)`, on the parts of a complex tensor."""
+    if not dtype.is_complex:
+        return draw(like, dtype)
+    return torch.view_as_complex(draw(torch.empty(*like.shape, 2), dtype.to_real()))

@@ -1,17 +1,20 @@
 import pytest
 import torch
+import torch.nn.functional as F
 
 import foothill
 from harness import BF16, F16, F32, F64, I64, T, call, data, record
-from ops.random._philox import philox, uniform
+from ops.random._philox import by_parts, philox, uniform
 
 
 def reference(selfRef, low, high, seed, offset, dtypes, moreOffset=0):
-    dtype = dtypes.selfRef
-    low, high = torch.tensor(low, dtype=dtype), torch.tensor(high, dtype=dtype)
-    share = uniform(seed, int(offset) + moreOffset, selfRef, dtype)
-    last = torch.nextafter(high, low).double()
-    return (low.double() * (1 - share) + high.double() * share).clamp(max=last)
+    def draw(like, dtype):
+        first, bound = torch.tensor(low, dtype=dtype), torch.tensor(high, dtype=dtype)
+        share = uniform(seed, int(offset) + moreOffset, like, dtype)
+        last = torch.nextafter(bound, first).double()
+        return (first.double() * (1 - share) + bound.double() * share).clamp(max=last)
+
+    return by_parts(draw, selfRef, dtypes.selfRef)
 
 
 OPTIONS = {"reference": reference, "scale": lambda low, high: max(abs(low), abs(high))}
@@ -39,6 +42,32 @@ record(
     peer=lambda selfRef, low, high: selfRef.uniform_(low, high),
     **OPTIONS,
 )
+
+
+def rrelu(self, lower, upper, training, seed, offset, dtypes):
+    """The noise, and the result."""
+    if not training:
+        return None, F.rrelu(self, lower, upper)
+    slopes = lower + (upper - lower) * uniform(seed, offset, self, dtypes.self)
+    noise = slopes.where(self <= 0, 1)
+    return noise, self * noise
+
+
+def rrelu_in_place(self, lower, upper, training, seed, offset, dtypes):
+    return rrelu(self, lower, upper, training, seed, offset, dtypes)[::-1]
+
+
+for name, judge in ("RReluWithNoise", rrelu), ("InplaceRReluWithNoise", rrelu_in_place):
+    record(
+        name,
+        reference=judge,
+        samples=[
+            lambda m, n: call(T(m, n), 0.125, 0.375, True, 3, 4),
+            lambda n: call(T(n), 0.125, 0.375, False, 3, 4, noise=None),
+            call(T(3), 0.5, 0.25, True, 3, 4).rejected("order"),
+        ],
+        peer=lambda self, lower, upper, training: F.rrelu(self, lower, upper, training),
+    )
 
 
 def test_the_reference_gives_philoxs_published_answer():

@@ -1,0 +1,103 @@
+#include <inttypes.h>
+
+#include "base/arith.h"
+#include "ops/random/multinomial.ops.h"
+#include "ops/random/order.h"
+#include "ops/random/source.h"
+#include "plan/convert.h"
+#include "plan/expect.h"
+#include "plan/indexing.h"
+#include "plan/map.h"
+#include "plan/reduce.h"
+#include "plan/require.h"
+#include "prim/scan.h"
+
+static const char bad_weights[] =
+    "self has a row of weights that holds a negative number, an infinity or NaN, or only zeros";
+
+// Both routes take [rows, classes] weights, and an `out` of [rows, samples].
+static void plan_race(fh_call *call, const fh_view *weights, fh_random_source source,
+                      const fh_view *out) {
+  const fh_dtype type = fh_compute_type(weights->dtype);
+  const fh_view scores = fh_add_temporary(call, type, 2, weights->shape);
+  const fh_view best = fh_add_temporary(call, type, 1, weights->shape);
+  const fh_view flags = fh_add_temporary(call, ACL_INT32, 1, weights->shape);
+  fh_emit_draw_scores(call, type, weights, &source.seed, &source.offset, &scores);
+  fh_emit_reduce(call, &best, &scores, NULL, (fh_reduce_params){FH_REDUCE_MAX, type});
+  fh_emit_flag_unless_finite(call, &best, &flags);
+  fh_emit_require(call, &flags, bad_weights);
+  if (out->shape[1] == 1) {
+    const fh_view winners = fh_view_select(out, 1, 0);
+    fh_emit_reduce(call, &winners, &scores, NULL, (fh_reduce_params){FH_REDUCE_ARGMAX, type});
+  } else {
+    const fh_view order = fh_emit_descending_order(call, &scores);
+    const fh_view winners = fh_view_slice(&order, 1, 0, out->shape[1], 1);
+    fh_emit_convert(call, out, &winners);
+  }
+}
+
+// The first place in each row whose sum reaches a target; the last one does.
+static void emit_search(fh_call *call, const fh_view *sums, const fh_view *targets,
+                        const fh_view *out) {
+  const fh_view probes = fh_add_temporary(call, ACL_INT64, 2, out->shape);
+  const fh_view found = fh_add_temporary(call, ACL_DOUBLE, 2, out->shape);
+  fh_selection selection;
+  fh_selection_begin(&selection, sums);
+  fh_selection_append(&selection, 0, out->shape[0]);
+  fh_selection_append(&selection, FH_WALKS_NONE, out->shape[1]);
+  fh_selection_pick(&selection, 1, &probes);
+  // The answer is among the `left` places from the probe less left / 2 - 1.
+  int64_t left = sums->shape[1];
+  fh_emit_fill(call, &probes, fh_number_from_integer(fh_max(left / 2 - 1, 0)));
+  while (left > 1) {
+    const int64_t half = left / 2;
+    left -= half;
+    fh_emit_gather(call, &found, &selection);
+    fh_emit_narrow_search(call, &probes, &found, targets, half, fh_max(left / 2, 1) - half,
+                          &probes);
+  }
+  fh_emit_convert(call, out, &probes);
+}
+
+static void plan_inversion(fh_call *call, const fh_view *weights, fh_random_source source,
+                           const fh_view *out) {
+  const fh_view sums = fh_add_temporary(call, ACL_DOUBLE, 2, weights->shape);
+  const fh_view totals = fh_view_slice(&sums, 1, weights->shape[1] - 1, 1, 1);
+  const fh_view flags = fh_add_temporary(call, ACL_INT32, 2, totals.shape);
+  const fh_view targets = fh_add_temporary(call, ACL_DOUBLE, 2, out->shape);
+  fh_emit_nan_if_negative(call, weights, &sums);
+  const fh_operand operands[] = {fh_reads(&sums), fh_writes(&sums)};
+  fh_add_step(call, FH_PRIM_SCAN, FH_SCAN_OPERANDS, operands, NULL, 0);
+  fh_emit_flag_unless_positive(call, &totals, &flags);
+  fh_emit_require(call, &flags, bad_weights);
+  fh_emit_draw_targets(call, &totals, &source.seed, &source.offset, &targets);
+  emit_search(call, &sums, &targets, out);
+}
+
+static void plan_multinomial(fh_call *call, const fh_view *self, int64_t samples, bool replacement,
+                             fh_random_source source, const fh_view *out) {
+  const fh_view weights = self->rank == 2 ? *self : fh_view_insert_axis(self, 0, 1);
+  const int64_t classes = weights.shape[1];
+  if (classes == 0 || (!replacement && samples > classes)) {
+    fh_refuse(call, "numSamples is %" PRId64 ", but self has only %" PRId64 " classes", samples,
+              classes);
+  }
+  if (classes - 1 > INT32_MAX) fh_expect_dtype(call, out, ACL_INT64);
+  fh_view drawn;
+  if (!fh_expect_shape_loosely(call, out, 2, (int64_t[]){weights.shape[0], samples}, &drawn) ||
+      weights.shape[0] == 0) {
+    return;
+  }
+  (replacement && samples > 1 ? plan_inversion : plan_race)(call, &weights, source, &drawn);
+}
+
+void fh_plan_multinomial(fh_call *call, const fh_multinomial_args *args) {
+  plan_multinomial(call, args->self, args->num_samples, args->replacement,
+                   fh_source_by_value(call, args->seed, args->offset), args->out);
+}
+
+void fh_plan_multinomial_tensor(fh_call *call, const fh_multinomial_tensor_args *args) {
+  plan_multinomial(call, args->self, args->num_samples, args->replacement,
+                   fh_source_in_tensors(call, args->seed, args->offset, args->more_offset),
+                   args->out);
+}
