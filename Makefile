@@ -4,9 +4,11 @@ PREFIX ?= $(HOME)/.local/foothill
 BUILD ?= build
 
 PYTHON := FOOTHILL_TOOLKIT="$(abspath $(BUILD))" PYTHONPATH=python .venv/bin/python
+# torch_npu pins its own torch, so it has its own environment.
+TORCH_PYTHON := $(BUILD)/bin/foothill run .venv-torch/bin/python
 CONFIGURE := cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 
-.PHONY: all demo install test test-llama test-cuda-simulated gpu-check bench bench-records bench-llama bench-scaling lint operator-table clean
+.PHONY: all demo install test test-torch test-llama test-cuda-simulated gpu-check bench bench-records bench-llama bench-scaling lint operator-table clean
 
 all:
 	@tools/setup build
@@ -24,6 +26,10 @@ test: all
 	@tools/setup test
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 	$(PYTHON) -m pytest -q -n auto --maxprocesses 8 --dist worksteal $(PYTEST_FLAGS)
+
+test-torch: all
+	@VENV=.venv-torch tools/setup torch
+	$(TORCH_PYTHON) -m pytest -q -n auto --maxprocesses 4 --dist worksteal tests/torch $(PYTEST_FLAGS)
 
 test-llama: all
 	@tools/setup test llama

@@ -46,6 +46,8 @@ void fh_toolkit_environment(void (*use)(const char *name, const char *value)) {
   char *operators = fh_format("%s/opp", root);
   use("ASCEND_OPP_PATH", operators);
   free(operators);
+  // torch_npu's launching thread would compete with the kernels for cores, and delay its errors.
+  if (getenv("TASK_QUEUE_ENABLE") == NULL) use("TASK_QUEUE_ENABLE", "0");
   for (size_t i = 0; i < sizeof search_paths / sizeof search_paths[0]; i++) {
     char *folder = fh_format("%s%s", root, search_paths[i].folder);
     char *value = fh_prepended(search_paths[i].name, folder);
