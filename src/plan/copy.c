@@ -19,3 +19,33 @@ fh_view fh_emit_dense(fh_call *call, const fh_view *view) {
   fh_emit_copy(call, &dense, view);
   return dense;
 }
+
+fh_view fh_emit_reshaped(fh_call *call, const fh_view *view, int rank, const int64_t *shape) {
+  fh_view reshaped;
+  if (fh_view_reshape(view, rank, shape, &reshaped)) return reshaped;
+  reshaped = fh_add_temporary(call, view->dtype, rank, shape);
+  fh_view copy;
+  if (fh_view_reshape(&reshaped, view->rank, view->shape, &copy)) fh_emit_copy(call, &copy, view);
+  return reshaped;
+}
+
+void fh_emit_copy_reshaped(fh_call *call, const fh_view *dst, const fh_view *src) {
+  fh_view view;
+  if (fh_view_reshape(dst, src->rank, src->shape, &view)) return fh_emit_copy(call, &view, src);
+  view = fh_emit_reshaped(call, src, dst->rank, dst->shape);
+  fh_emit_copy(call, dst, &view);
+}
+
+static uintptr_t first_address(const fh_call *call, const fh_view *view) {
+  const uintptr_t base = (uintptr_t)call->addresses[view->slot];
+  return base ? base + view->offset * fh_dtype_size(view->dtype) : 0;
+}
+
+fh_view fh_emit_apart_from(fh_call *call, const fh_view *input, const fh_view *out) {
+  if (!fh_call_ok(call)) return *input;
+  const uintptr_t address = first_address(call, input);
+  if (!address || address != first_address(call, out)) return *input;
+  const fh_view copy = fh_add_temporary(call, input->dtype, input->rank, input->shape);
+  fh_emit_copy(call, &copy, input);
+  return copy;
+}

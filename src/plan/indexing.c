@@ -1,5 +1,6 @@
 #include "plan/indexing.h"
 
+#include "plan/convert.h"
 #include "plan/expect.h"
 
 void fh_selection_begin(fh_selection *selection, const fh_view *tensor) {
@@ -43,9 +44,31 @@ bool fh_select_on_axis(fh_call *call, fh_selection *selection, const fh_view *te
   return fh_call_ok(call);
 }
 
+void fh_select_along(fh_selection *selection, const fh_view *tensor, int axis,
+                     const fh_view *index) {
+  fh_selection_begin(selection, tensor);
+  for (int i = 0; i < index->rank; i++) {
+    fh_selection_append(selection, i == axis ? FH_WALKS_NONE : i, index->shape[i]);
+  }
+  fh_selection_pick(selection, axis, index);
+}
+
+// With nothing to move, indices must still be good, unless they broadcast to an empty shape.
+static void check_indices(fh_call *call, const fh_selection *selection) {
+  for (int i = 0; i < selection->index_count; i++) {
+    const fh_view index = fh_selection_index(selection, i);
+    if (fh_view_count(&index) == 0) return;
+  }
+  for (int i = 0; i < selection->index_count; i++) {
+    const fh_view index = fh_selection_index(selection, i);
+    fh_emit_index_check(call, &index, selection->tensor->shape[selection->indexing.picks[i]],
+                        selection->indexing.wraps);
+  }
+}
+
 static void add_step(fh_call *call, fh_prim prim, const fh_selection *selection,
                      const fh_view *plain, unsigned plain_access, unsigned indexed_access) {
-  if (fh_view_count(plain) == 0) return;
+  if (fh_view_count(plain) == 0) return check_indices(call, selection);
   fh_step *step = fh_add_step(call, prim, FH_INDEXING_FIRST_INDEX + selection->index_count, NULL,
                               &selection->indexing, sizeof selection->indexing);
   if (!step) return;
@@ -53,9 +76,8 @@ static void add_step(fh_call *call, fh_prim prim, const fh_selection *selection,
   step->operands[FH_INDEXING_INDEXED] =
       fh_operand_of(selection->tensor, indexed_access | FH_PARTLY);
   for (int i = 0; i < selection->index_count; i++) {
-    fh_operand *index = &step->operands[FH_INDEXING_FIRST_INDEX + i];
-    *index = fh_reads(&selection->indices[i]);
-    index->view.rank = selection->rank;
+    const fh_view index = fh_selection_index(selection, i);
+    step->operands[FH_INDEXING_FIRST_INDEX + i] = fh_reads(&index);
   }
 }
 
@@ -67,12 +89,47 @@ void fh_emit_gather(fh_call *call, const fh_view *out, const fh_selection *selec
   }
 }
 
-void fh_emit_scatter(fh_call *call, const fh_selection *selection, const fh_view *source) {
+void fh_add_scatter_step(fh_call *call, const fh_selection *selection, const fh_view *plain) {
   const bool reads_too = selection->indexing.mode != FH_SCATTER_REPLACE;
-  fh_view plain;
-  if (fh_expect_same_dtype(call, source, selection->tensor) &&
-      fh_expect_broadcast(call, source, selection->rank, selection->shape, &plain)) {
-    add_step(call, FH_PRIM_SCATTER, selection, &plain, FH_READ,
-             reads_too ? FH_READ | FH_WRITE : FH_WRITE);
+  add_step(call, FH_PRIM_SCATTER, selection, plain, FH_READ,
+           reads_too ? FH_READ | FH_WRITE : FH_WRITE);
+}
+
+fh_view fh_emit_taken(fh_call *call, const fh_view *tensor, int axis, const fh_view *index) {
+  fh_selection selection = {0};
+  fh_select_on_axis(call, &selection, tensor, axis, index);
+  const fh_view taken = fh_add_temporary(call, tensor->dtype, selection.rank, selection.shape);
+  if (fh_call_ok(call)) fh_emit_gather(call, &taken, &selection);
+  return taken;
+}
+
+void fh_emit_take_along(fh_call *call, const fh_view *out, const fh_view *tensor, int axis,
+                        const fh_view *index) {
+  fh_selection selection;
+  fh_select_along(&selection, tensor, axis, index);
+  fh_emit_gather(call, out, &selection);
+}
+
+fh_view fh_emit_counts(fh_call *call, const fh_view *index, int64_t size) {
+  const fh_view counts = fh_add_temporary(call, ACL_INT64, 1, &size);
+  const fh_view one = fh_add_number(call, "1", ACL_INT64, fh_number_from_integer(1));
+  fh_emit_zeros(call, &counts);
+  fh_selection selection;
+  if (fh_select_on_axis(call, &selection, &counts, 0, index)) {
+    selection.indexing.mode = FH_SCATTER_ADD;
+    fh_emit_scatter(call, &selection, &one);
   }
+  return counts;
+}
+
+// A gather from an axis that repeats one byte.
+void fh_emit_index_check(fh_call *call, const fh_view *index, int64_t size, bool wraps) {
+  if (fh_view_count(index) == 0) return;
+  const fh_view byte = fh_add_number(call, "0", ACL_UINT8, fh_number_from_integer(0));
+  const fh_view axis = fh_view_insert_axis(&byte, 0, size);
+  const fh_view unused = fh_add_temporary(call, ACL_UINT8, index->rank, index->shape);
+  fh_selection selection;
+  if (!fh_select_on_axis(call, &selection, &axis, 0, index)) return;
+  selection.indexing.wraps = wraps;
+  fh_emit_gather(call, &unused, &selection);
 }

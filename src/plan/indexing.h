@@ -28,11 +28,41 @@ void fh_selection_pick(fh_selection *selection, int axis, const fh_view *index);
 bool fh_select_on_axis(fh_call *call, fh_selection *selection, const fh_view *tensor, int axis,
                        const fh_view *index);
 
+// The same for an index of the tensor's rank, with an entry for each element: torch.gather's. On
+// the other axes it may be smaller than the tensor.
+void fh_select_along(fh_selection *selection, const fh_view *tensor, int axis,
+                     const fh_view *index);
+
+// Index i, under the selection's rank.
+static inline fh_view fh_selection_index(const fh_selection *selection, int i) {
+  fh_view index = selection->indices[i];
+  index.rank = selection->rank;
+  return index;
+}
+
 // out = the selection. Refuses an `out` of another dtype or, size-1 axes apart, another shape.
 void fh_emit_gather(fh_call *call, const fh_view *out, const fh_selection *selection);
 
-// The selection = source, which must have its dtype and broadcast to its shape.
+// The selection = source, or what its mode makes of the two. `source` must have its dtype and
+// broadcast to its shape. Axes that walk none are adjacent. Any dtype may be combined: narrow
+// floats are rounded once, and complex numbers can only be added.
 void fh_emit_scatter(fh_call *call, const fh_selection *selection, const fh_view *source);
+
+// The bare step, for a `plain` and a selection that the primitive takes as they are.
+void fh_add_scatter_step(fh_call *call, const fh_selection *selection, const fh_view *plain);
+
+// Returns a temporary that holds tensor[:, ..., :, index].
+fh_view fh_emit_taken(fh_call *call, const fh_view *tensor, int axis, const fh_view *index);
+
+// out = torch.gather(tensor, axis, index).
+void fh_emit_take_along(fh_call *call, const fh_view *out, const fh_view *tensor, int axis,
+                        const fh_view *index);
+
+// Returns an INT64 temporary that says how often each of 0 to `size` - 1 occurs in `index`.
+fh_view fh_emit_counts(fh_call *call, const fh_view *index, int64_t size);
+
+// Moves nothing, but is a fault if an index is bad for an axis of `size`.
+void fh_emit_index_check(fh_call *call, const fh_view *index, int64_t size, bool wraps);
 
 // A rank-0 view as one of shape [1], which is how PyTorch indexes it; any other unchanged.
 static inline fh_view fh_at_least_rank_1(const fh_view *view) {

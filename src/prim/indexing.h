@@ -21,9 +21,15 @@
 
 enum { FH_INDEXING_PLAIN, FH_INDEXING_INDEXED, FH_INDEXING_FIRST_INDEX };
 
-// What a scatter does with the element that it finds. Arithmetic is for FLOAT, DOUBLE and the
-// integers, which wrap.
-typedef enum { FH_SCATTER_REPLACE, FH_SCATTER_ADD, FH_SCATTER_MULTIPLY } fh_scatter_mode;
+// What a scatter does with the element that it finds. All but the first are for FLOAT, DOUBLE, BOOL
+// and the integers, which wrap. NaN propagates.
+typedef enum {
+  FH_SCATTER_REPLACE,
+  FH_SCATTER_ADD,
+  FH_SCATTER_MULTIPLY,
+  FH_SCATTER_MAXIMUM,
+  FH_SCATTER_MINIMUM,
+} fh_scatter_mode;
 
 enum { FH_WALKS_NONE = -1 };
 

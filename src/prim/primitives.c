@@ -2,6 +2,7 @@
 #include "prim/indexing.h"
 #include "prim/mask.h"
 #include "prim/solve.h"
+#include "prim/sparse_gemm.h"
 #include "prim/splice.h"
 
 const fh_primitive fh_primitives[FH_PRIM_COUNT] = {

@@ -84,10 +84,14 @@ struct Scatter {
   typename Pairs<N>::Place turn_stride;
   fh_scatter_mode mode;
   fh_dtype dtype;
+  uint64_t sign;  // the sign bit of a signed integer, or 0
 
   template <class T>
   __device__ T combine(T old, T given) const {
-    return mode == FH_SCATTER_ADD ? old + given : old * given;
+    if (mode == FH_SCATTER_ADD) return old + given;
+    if (mode == FH_SCATTER_MULTIPLY) return old * given;
+    const bool stays = mode == FH_SCATTER_MAXIMUM ? old >= given : old <= given;
+    return stays || old != old ? old : given;  // NOLINT(misc-redundant-expression): true of NaN
   }
 
   __device__ void update(const char *from, char *to) const {
@@ -99,7 +103,10 @@ struct Scatter {
     } else if (dtype == ACL_DOUBLE) {
       at<double>(to) = combine(at<double>(to), at<double>(from));
     } else {
-      store_bits(to, unit, combine(load_bits(to, unit), load_bits(from, unit)));
+      // Flipping their signs puts signed integers in the order of unsigned ones.
+      const uint64_t flip = mode == FH_SCATTER_MAXIMUM || mode == FH_SCATTER_MINIMUM ? sign : 0;
+      store_bits(to, unit,
+                 combine(load_bits(to, unit) ^ flip, load_bits(from, unit) ^ flip) ^ flip);
     }
   }
 
@@ -178,7 +185,10 @@ template <int N>
 void scatter(const Launch &launch, const fh_step &step) {
   const auto &params = params_of<fh_indexing>(step);
   Nest nest = nest_of(launch, step);
-  Scatter<N> kernel = {{}, 1, {}, params.mode, step.operands[FH_INDEXING_PLAIN].view.dtype};
+  const fh_dtype dtype = step.operands[FH_INDEXING_PLAIN].view.dtype;
+  const uint64_t is_signed =
+      fh_kind_of(dtype) == FH_KIND_INTEGER && fh_dtype_table[dtype].is_signed;
+  Scatter<N> kernel = {{}, 1, {}, params.mode, dtype, is_signed << (fh_dtype_bits(dtype) - 1) % 64};
   for (int axis = 0; axis < nest.rank; axis++) {
     if (params.walks[axis] != FH_WALKS_NONE) continue;
     kernel.turns = nest.shape[axis];

@@ -1,5 +1,6 @@
 #include "ops/elementwise/cast.ops.h"
 #include "plan/convert.h"
+#include "plan/copy.h"
 #include "plan/expect.h"
 
 void fh_plan_cast(fh_call *call, const fh_cast_args *args) {
@@ -11,5 +12,6 @@ void fh_plan_cast(fh_call *call, const fh_cast_args *args) {
 }
 
 void fh_plan_inplace_copy(fh_call *call, const fh_inplace_copy_args *args) {
-  fh_emit_convert(call, args->self_ref, args->src);
+  const fh_view source = fh_without_leading_ones(args->src, args->self_ref->rank);
+  fh_emit_convert(call, args->self_ref, &source);
 }

@@ -7,6 +7,10 @@ void fh_plan_inplace_zero(fh_call *call, const fh_inplace_zero_args *args) {
   fh_emit_zeros(call, args->self_ref);
 }
 
+void fh_plan_inplace_one(fh_call *call, const fh_inplace_one_args *args) {
+  fh_emit_fill(call, args->self_ref, fh_number_from_integer(1));
+}
+
 void fh_plan_inplace_fill_scalar(fh_call *call, const fh_inplace_fill_scalar_args *args) {
   fh_emit_fill(call, args->self_ref, *args->value);
 }

@@ -1,4 +1,4 @@
-// aclnnIndex: NumPy's advanced indexing.
+// NumPy's advanced indexing, to read and to write.
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -41,6 +41,9 @@ static bool add_index(reading *r, int number, const fh_view *index, int axis) {
   if (!fh_dtype_in(index->dtype, INDEX_DTYPES)) {
     return complain(r, "indices[%d] has dtype %s; expected %s", number, fh_dtype_name(index->dtype),
                     fh_dtype_set_text(INDEX_DTYPES).text);
+  }
+  if (is_mask(index) && index->rank == 0) {
+    return complain(r, "indices[%d] is a mask of rank 0; expected rank 1 or more", number);
   }
   if (is_mask(index) && !fh_view_has_shape(index, index->rank, r->self->shape + axis)) {
     return complain(r, "indices[%d] is a mask of shape %s; expected %s, the axes of self it covers",
@@ -176,6 +179,10 @@ void fh_plan_index(fh_call *call, const fh_index_args *args) {
       !fh_expect_range(call, "the length of indices", list.count, self->rank == 0, source.rank)) {
     return;
   }
+  // Its API page lists no other dtypes.
+  if (call->chip->family && !fh_dtype_in(self->dtype, FH_NUMBERS_AND_BOOL)) {
+    fh_refuse_on_chip(call, "self cannot have dtype %s", fh_dtype_name(self->dtype));
+  }
   reading r;
   r.self = &source;
   r.out = out;
@@ -187,4 +194,49 @@ void fh_plan_index(fh_call *call, const fh_index_args *args) {
   } else {
     plan_gather(call, &r);
   }
+}
+
+// There is no `out` to settle what shape [0] means. torch_npu gives ":" the dtype of self, and
+// never puts it last; and an index that is really empty must broadcast with the others.
+static unsigned find_colons(const fh_view *self, fh_view_list list) {
+  bool may_be_empty = true;
+  for (int i = 0; i < list.count; i++) {
+    const fh_view *index = &list.views[i];
+    may_be_empty &= index->rank == 0 || index->shape[index->rank - 1] <= 1;
+  }
+  unsigned colons = 0;
+  for (int i = 0; i < list.count; i++) {
+    const fh_view *index = &list.views[i];
+    const bool is_as_passed = index->dtype == self->dtype && i + 1 < list.count;
+    if (may_be_colon(index) &&
+        (is_as_passed || !may_be_empty || !fh_dtype_in(index->dtype, FH_INDICES))) {
+      colons |= 1U << i;
+    }
+  }
+  return colons;
+}
+
+void fh_plan_index_put_impl(fh_call *call, const fh_index_put_impl_args *args) {
+  const fh_view target = fh_at_least_rank_1(args->self_ref);
+  const fh_view_list list = args->indices;
+  if (!fh_expect_range(call, "the length of indices", list.count, 0, target.rank)) return;
+  reading r;
+  r.self = &target;
+  if (!place_indices(&r, list, find_colons(&target, list))) {
+    fh_refuse(call, "%s", r.complaint);
+    return;
+  }
+  if (r.mask_count > 0) fh_refuse(call, "indices holds a mask, which is not implemented");
+  if (!fh_expect_range(call, "the rank of selfRef[indices]", target.rank - r.count + r.rank, 0,
+                       FH_MAX_RANK)) {
+    return;
+  }
+  fh_selection selection;
+  begin_selection(&r, &selection);
+  selection.indexing.wraps = true;
+  selection.indexing.mode = args->accumulate ? FH_SCATTER_ADD : FH_SCATTER_REPLACE;
+  for (int i = 0; i < r.count; i++) fh_selection_pick(&selection, r.axes[i], r.indices[i]);
+  end_selection(&r, &selection);
+  const fh_view values = fh_without_leading_ones(args->values, selection.rank);
+  fh_emit_scatter(call, &selection, &values);
 }

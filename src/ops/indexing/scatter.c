@@ -1,8 +1,10 @@
-// torch.scatter: an index for every element.
+// torch.gather and torch.scatter: an index for every element.
 #include "ops/indexing/indexing.ops.h"
 #include "ops/indexing/update.h"
-#include "plan/convert.h"
 #include "plan/expect.h"
+
+// The values of `reduce`.
+enum { REPLACE, ADD, MULTIPLY };
 
 // `source` or `value` is given.
 typedef struct {
@@ -24,15 +26,21 @@ static bool check_index_within(fh_call *call, const fh_view *index, const fh_vie
                    fh_shape_text(tensor).text, free_axis < 0 ? "" : ", except on dim");
 }
 
-// What is scattered, in dtype `work`.
-static fh_view emit_source(fh_call *call, const arguments *in, const fh_view *index,
-                           fh_dtype work) {
-  if (!in->source)
-    return fh_add_number(call, "value", work, fh_number_as(in->value, in->self->dtype));
+void fh_plan_gather(fh_call *call, const fh_gather_args *args) {
+  const fh_view self = fh_at_least_rank_1(args->self), index = fh_at_least_rank_1(args->index);
+  int axis;
+  if (fh_expect_axis(call, "dim", args->dim, self.rank, &axis) &&
+      (fh_view_count(&index) == 0 || check_index_within(call, &index, &self, axis))) {
+    fh_emit_take_along(call, args->out, &self, axis, &index);
+  }
+}
+
+static fh_view source_for(fh_call *call, const arguments *in, const fh_view *index) {
+  if (!in->source) return fh_add_number(call, "value", in->self->dtype, in->value);
   fh_view source = fh_at_least_rank_1(in->source);
   if (!check_index_within(call, index, &source, -1)) return source;
   for (int axis = 0; axis < source.rank; axis++) source.shape[axis] = index->shape[axis];
-  return fh_emit_as(call, &source, work);
+  return source;
 }
 
 static void plan_scatter(fh_call *call, const arguments *in) {
@@ -47,23 +55,11 @@ static void plan_scatter(fh_call *call, const arguments *in) {
       !check_index_within(call, &index, &update.target, update.axis)) {
     return;
   }
-  // Duplicates accumulate, so the narrow types do it in FLOAT and round once.
-  const fh_scatter_mode mode = modes[in->reduce];
-  const bool widens =
-      mode != FH_SCATTER_REPLACE && fh_dtype_in(in->self->dtype, FH_HALVES | FH_DT(BOOL));
-  const fh_dtype work = widens ? ACL_FLOAT : in->self->dtype;
-  const fh_view source = emit_source(call, in, &index, work);
-  const fh_view target = fh_emit_as(call, &update.target, work);
-
+  const fh_view source = source_for(call, in, &index);
   fh_selection selection;
-  fh_selection_begin(&selection, &target);
-  selection.indexing.mode = mode;
-  for (int axis = 0; axis < index.rank; axis++) {
-    fh_selection_append(&selection, axis == update.axis ? FH_WALKS_NONE : axis, index.shape[axis]);
-  }
-  fh_selection_pick(&selection, update.axis, &index);
+  fh_select_along(&selection, &update.target, update.axis, &index);
+  selection.indexing.mode = modes[in->reduce];
   fh_emit_scatter(call, &selection, &source);
-  if (widens) fh_emit_convert(call, &update.target, &target);
 }
 
 void fh_plan_scatter(fh_call *call, const fh_scatter_args *args) {
@@ -75,4 +71,9 @@ void fh_plan_scatter(fh_call *call, const fh_scatter_args *args) {
 void fh_plan_scatter_value(fh_call *call, const fh_scatter_value_args *args) {
   plan_scatter(call, &(arguments){args->self, args->index, NULL, args->out, *args->value, args->dim,
                                   args->reduce});
+}
+
+void fh_plan_scatter_add(fh_call *call, const fh_scatter_add_args *args) {
+  plan_scatter(call,
+               &(arguments){args->self, args->index, args->src, args->out, {0}, args->dim, ADD});
 }

@@ -12,12 +12,3 @@ void fh_emit_result(fh_call *call, const fh_view *out, const fh_view *source) {
     fh_emit_copy(call, &shaped, source);
   }
 }
-
-fh_view fh_emit_flat(fh_call *call, const fh_view *view) {
-  const int64_t count = fh_view_count(view);
-  fh_view flat;
-  if (fh_view_reshape(view, 1, &count, &flat)) return flat;
-  flat = fh_emit_dense(call, view);
-  fh_view_reshape(&flat, 1, &count, &flat);
-  return flat;
-}

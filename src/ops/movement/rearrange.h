@@ -11,6 +11,3 @@ bool fh_expect_result(fh_call *call, const fh_view *out, const fh_view *self, in
 
 // Copies `source` into `out`, which must match it as above.
 void fh_emit_result(fh_call *call, const fh_view *out, const fh_view *source);
-
-// A rank-1 view of the elements in row-major order; of a copy, if the strides allow no other.
-fh_view fh_emit_flat(fh_call *call, const fh_view *view);

@@ -1,7 +1,6 @@
 import math
 
 import torch
-
 from harness import (
     BF16,
     BOOL,
@@ -75,6 +74,7 @@ record(
         lambda m, n: call(T(m, n), T(n, dtype=F16)).on(*FLOATING),
         lambda m, n: call(T(m, n), T(m, n, dtype=F32, order=(1, 0))).on(F16, F64),
         lambda n: call(T(n), T((), dtype=I32)).on(F32, I64),
+        call(T(()), T(1)).judged(reference=lambda src: src[0]),
         call(T(3), T(2, 3)).rejected("shape"),
     ],
 )

@@ -1,7 +1,6 @@
 import math
 
 import torch
-
 from harness import BOOL, C64, C128, F16, F32, F64, I8, I32, I64, U8, Out, T, call, record, scalar
 from ops.elementwise._samples import FLOATING, NUMBERS
 
@@ -9,6 +8,12 @@ record(
     "InplaceZero",
     reference=lambda selfRef: torch.zeros_like(selfRef),
     samples=[lambda m, n: call(T(m, n)), call(T(()))],
+)
+
+record(
+    "InplaceOne",
+    reference=lambda selfRef: torch.ones_like(selfRef),
+    samples=[lambda m, n: call(T(m, n))],
 )
 
 record(

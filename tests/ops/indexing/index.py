@@ -1,7 +1,24 @@
 import numpy as np
-import torch
 
-from harness import BF16, BOOL, C64, F16, F32, F64, I8, I32, I64, U8, Out, T, call, data, record
+import torch
+from harness import (
+    BF16,
+    BOOL,
+    C64,
+    C128,
+    F16,
+    F32,
+    F64,
+    I8,
+    I32,
+    I64,
+    U8,
+    Out,
+    T,
+    call,
+    data,
+    record,
+)
 from ops.indexing._samples import mask, places
 
 COLON = T(0)
@@ -40,6 +57,7 @@ INTEGER_SAMPLES = [
     call(T(5), [places(*[2] * 8, within=5)]).on(F16),
     call(T(3, 4), [COLON, T(0, dtype=I64)]).on(F32),
     call(T(3, 4), []).on(F32),
+    call(T(3, 4), [COLON, places(within=4)]).on(F32),
     call(T(), [ints(0, -1, 0)]).on(F32),
     call(T(3, 70000, order=(0, 1)), [ints(2, 0)], out=Out(order=(0, 1))).on(F32),
     call(T(5, 40000, order=(0, 1)), [COLON, places(300, within=40000)]).on(F32),
@@ -80,6 +98,7 @@ EMPTY_SAMPLES = [
 ]
 
 FAULTS = [
+    call(T(2, 0), [ints(3)], out=Out(1, 0)).faults("holds 3 at position 0"),
     call(T(2, 4), [ints(0), ints(4)], out=Out(1)).faults("indices[1] holds 4 at position 0"),
     call(T(2, 4), [ints(1, -3, 2)], out=Out(3, 4)).faults("holds -3 at position 1"),
     call(T(2, 4), [ints(0, 0, 9), ints(0, 7, 0)], out=Out(3)).faults("indices[1] holds 7"),
@@ -97,7 +116,10 @@ FAULTS = [
 
 REFUSALS = [
     call(T(3), [ints(0)], out=Out(1, dtype=F16)).rejected("out has dtype FLOAT16"),
-    call(T(3, dtype=C64), [ints(0)], out=Out(1, dtype=C64)).rejected("self has dtype COMPLEX64"),
+    call(T(3, dtype=C64), [ints(0)], out=Out(1, dtype=C64))
+    .under(soc="Ascend910B3")
+    .rejected("self cannot have dtype COMPLEX64"),
+    call(T(3), [data(True, BOOL)], out=Out(1, 3)).rejected("mask of rank 0"),
     call(T(3), [T(2)], out=Out(2)).rejected("indices[0] has dtype FLOAT"),
     call(T(3), [T(3, dtype=U8)], out=Out(3)).rejected("indices[0] has dtype UINT8"),
     call(T(3), [ints(0), ints(0)], out=Out(1)).rejected("the length of indices is 2"),
@@ -127,5 +149,55 @@ record(
             call(T(3), [ints(0)]).on(BF16).under(soc=soc).rejected("BF16")
         ),
         call(T(3), [ints(0)]).on(BF16).under(soc="Ascend910B3"),
+    ],
+)
+
+
+def index_put(selfRef, indices, values, accumulate):
+    result = torch.atleast_1d(selfRef).numpy()
+    keys = tuple(slice(None) if index.dtype == F64 else index.numpy() for index in indices)
+    if accumulate:
+        np.add.at(result, keys, values.numpy())
+    else:
+        result[keys] = values.numpy()
+    return torch.from_numpy(result).reshape(selfRef.shape)
+
+
+ROWS = {"order": (0, 1)}
+SKIP = T(0, dtype=F32)
+
+record(
+    "IndexPutImpl",
+    dtypes=(F32, BF16, I64, BOOL, C128),
+    reference=index_put,
+    ulps=8,
+    scale=10,
+    samples=[
+        lambda i, n, accumulate=(True, False): call(
+            T(300, n, **ROWS), [places(i + 1, within=300, wraps=True)], T(i + 1, n), accumulate
+        ),
+        lambda accumulate=(False, True): call(
+            T(3, 5, 6, 2),
+            [SKIP, places(4, 1, within=5), places(7, within=6)],
+            T(4, 1, 2),
+            accumulate,
+        ),
+        call(T(5, 3, 6), [places(2, 3, within=5), SKIP, places(3, within=6)], T(), True),
+        call(T(9, 40, **ROWS), [places(5, 6, within=9, wraps=True)], T(40, order=(0,)), True),
+        call(T(3, 4), [places(within=3)], T(1, 1, 4)).on(F32),
+        call(T(3, 4), [], T(4), True).on(F32),
+        call(T(3), [T(0, dtype=I64)], T()).on(F32, I64),
+        call(T(2, 3), [T(0, dtype=I64), T(0, dtype=I64)], T())
+        .on(I64)
+        .judged(reference=lambda selfRef: selfRef, scale=0),
+        call(data([[1, 2], [3, 4]]), [T(0, dtype=I64), ints(1)], data(9))
+        .on(I64)
+        .gives([[1, 9], [3, 9]]),
+        call(T(3, 4), [ints(0, 3)], T(4)).on(F32).faults("indices[0] holds 3 at position 1"),
+        call(T(3, 4), [data([[0], [3]], I64), ints(0, 1)], T())
+        .on(F32)
+        .faults("indices[0] holds 3"),
+        call(T(3, 4), [mask(3)], T(4)).on(F32).rejected("holds a mask"),
+        call(T(3, 4), [ints(0, 1)], T(3)).on(F32).rejected("does not broadcast to [2, 4]"),
     ],
 )

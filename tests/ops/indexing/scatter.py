@@ -1,7 +1,24 @@
 import numpy as np
-import torch
 
-from harness import ABS, BF16, BOOL, F16, F32, F64, I8, I16, I32, I64, T, call, data, record
+import torch
+from harness import (
+    ABS,
+    BF16,
+    BOOL,
+    C64,
+    F16,
+    F32,
+    F64,
+    I8,
+    I16,
+    I32,
+    I64,
+    Out,
+    T,
+    call,
+    data,
+    record,
+)
 from ops.indexing._samples import places
 
 REPLACE, ADD, MULTIPLY = range(3)
@@ -27,6 +44,7 @@ ARITHMETIC = (F16, BF16, F32, F64, I8, I16, I32, I64, BOOL)
 
 record(
     "Scatter",
+    dtypes=(*ARITHMETIC, C64),
     inplace=True,
     alias="self",
     reference=scatter,
@@ -60,6 +78,7 @@ record(
 
 record(
     "ScatterValue",
+    dtypes=(*ARITHMETIC, C64),
     inplace=True,
     alias="self",
     reference=lambda self, dim, index, value, reduce: scatter(self, dim, index, value, reduce),
@@ -73,5 +92,41 @@ record(
             .judged(ulps=8, scale=20)
         ),
         call(T(3), 0, data([-1], dtype=I64), 1).on(F32).faults("holds -1"),
+    ],
+)
+
+record(
+    "ScatterAdd",
+    dtypes=(F32, F16, I32, BOOL, C64),
+    alias="self",
+    reference=lambda self, dim, index, src: scatter(self, dim, index, src, ADD),
+    ulps=8,
+    scale=ABS,
+    samples=[
+        lambda m, n: call(T(m, n + 1), 1, places(m, n, within=n + 1), T(m, n)),
+        # Few elements of many, and then an index that is expanded across whole rows.
+        call(T(3, 200), -1, places(3, 4, within=2), T(3, 4)),
+        call(
+            T(6, 41),
+            0,
+            places(20, 40, within=6, strides=(1, 0)),
+            T(20, 40, order=(0, 1)),
+            out=Out(order=(0, 1)),
+        ),
+    ],
+)
+
+record(
+    "Gather",
+    dtypes=(F32, F16, I8, I64, C64),
+    reference=lambda self, dim, index: self.gather(dim, index),
+    ulps=0,
+    samples=[
+        lambda m, n, kind=(I64, I32): call(T(m, n + 1), 1, places(m, n, within=n + 1, dtype=kind)),
+        lambda dim=(0, 1, -1): call(T(4, 5, 6), dim, places(3, 5, 2, within=4)).on(F32),
+        call(T(), 0, places(3, within=1)).on(F32),
+        call(T(3), 0, places(within=3)).on(F32),
+        call(T(3), 0, data([1, 3], I64), out=Out(2)).on(F32).faults("index holds 3 at position 1"),
+        call(T(3, 2), 0, places(2, 3, within=3), out=Out(2, 3)).on(F32).rejected("except on dim"),
     ],
 )

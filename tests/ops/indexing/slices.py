@@ -1,6 +1,6 @@
 import numpy as np
-import torch
 
+import torch
 from harness import F16, F32, I32, I64, Out, T, call, data, opinfo, record
 from ops.indexing._samples import places
 
@@ -29,6 +29,7 @@ SELECTIONS = [
     call(T(3, 4), 1, places(within=4)).on(F32),
     call(T(3, 4), 0, ints(0, 3), out=Out(2, 4)).on(F32).faults("index holds 3 at position 1"),
     call(T(3, 4), 0, ints(-1), out=Out(1, 4)).on(F32).faults("holds -1"),
+    call(T(2, 0), 0, ints(3), out=Out(1, 0)).on(F32).faults("holds 3"),
     call(T(3, 4), 2, ints(0)).on(F32).rejected("dim is 2"),
     call(T(3, 4), 0, ints(0, 1), out=Out(2, 3)).on(F32).rejected("expected [2, 4]"),
     call(T(3), 0, ints(0), out=Out(dtype=F16)).on(F32).rejected("out has dtype"),
@@ -63,6 +64,7 @@ record(
         lambda i, j, n: call(T(50, n), places(i, j, within=50)),
         call(T(5, 3), places(within=5, dtype=I32)),
         call(T(5, 3), ints(5), out=Out(1, 3)).faults("indices holds 5"),
+        call(T(2, 0), ints(3), out=Out(1, 0)).faults("indices holds 3"),
     ],
 )
 

@@ -1,5 +1,4 @@
 import torch
-
 from harness import C128, F16, F32, F64, I32, I64, U8, Out, T, call, data, listed, opinfo, record
 
 WIDTHS = (U8, F16, F32, F64, C128)
@@ -62,6 +61,19 @@ record(
         call([T(2, 3), T(2)], 0).on(F32).rejected("tensors[1] has shape [2]"),
         call([T(2)], 0, out=Out(dtype=I64)).on(F32).rejected("cannot hold"),
         call([T(2), T(2)], 0, out=Out(5)).on(F32).rejected("expected [4]"),
+    ],
+)
+
+record(
+    "Stack",
+    reference=lambda tensors, dim: torch.stack(tensors, dim),
+    ulps=0,
+    dtypes=WIDTHS,
+    samples=[
+        lambda m, n, dim=(0, 1, -1): call([T(m, n), T(m, n), T(m, n)], dim),
+        call([T(), T(dtype=F16), T(dtype=I32)], 0).on(F32, C128),
+        call([], 0, out=Out(0)).on(F32).rejected("the length of tensors is 0"),
+        call([T(2), T(3)], 0, out=Out(2, 2)).on(F32).rejected("tensors[1] has shape [3]"),
     ],
 )
 

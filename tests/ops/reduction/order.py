@@ -55,7 +55,7 @@ record(
         lambda descending=(False, True): call(
             T(2, 500, values=(-(2**63), 2**63 - 1)), 1, descending
         ).on(I64),
-        lambda n=(32_768, 32_769): call(T(3, n), 1, True, out=Out(dtype=I32)).on(F32),
+        lambda n=(65_536, 65_537): call(T(3, n), 1, True, out=Out(dtype=I32)).on(F32),
         call(T(), 0, False),
         call(data([0.0, math.nan, -0.0, -1.0, math.inf]), 0, True).on(F32).gives([1, 4, 0, 2, 3]),
         call(data([2**63 - 1, -(2**63), 2**63 - 2]), 0, False).on(I64).gives([1, 2, 0]),

@@ -13,6 +13,8 @@ void fh_block_mover_init(fh_block_mover *mover, const fh_nest *block, int width,
   fh_copier *copier = &mover->copier;
   fh_copier_init(copier, block, width, job_bytes);
   mover->scatters = scatters;
+  mover->mode = FH_SCATTER_REPLACE;
+  mover->dtype = ACL_DT_UNDEFINED;
   if (fh_copier_is_one_run(copier)) {
     const fh_indexing_kernel_table *kernels = fh_cpu_indexing_kernels();
     mover->kernel = scatters ? kernels->scatter : kernels->gather;
@@ -28,6 +30,8 @@ void fh_move_blocks(const fh_block_mover *mover, fh_run_list *blocks, int64_t fi
   if (mover->kernel) {
     blocks->bytes = mover->copier.plane.bytes;
     blocks->stream = mover->copier.plane.stream;
+    blocks->mode = mover->mode;
+    blocks->dtype = mover->dtype;
     mover->kernel(blocks);
     return;
   }

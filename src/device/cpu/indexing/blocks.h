@@ -9,6 +9,8 @@ typedef struct {
   fh_copier copier;            // of one block
   fh_run_list_kernel *kernel;  // null unless a block is a single run
   bool scatters;
+  fh_scatter_mode mode;  // for a kernel that combines, as is the dtype
+  fh_dtype dtype;
   double nanoseconds;  // for one block
 } fh_block_mover;
 
@@ -23,6 +25,7 @@ static inline bool fh_moves_elements(const fh_block_mover *mover) {
   return mover->kernel && 8 % mover->copier.plane.bytes == 0;
 }
 
-// Moves tiles [first_tile, end_tile) of each block. The mover sets `bytes` and `stream`.
+// Moves tiles [first_tile, end_tile) of each block. The mover sets `bytes`, `stream`, `mode` and
+// `dtype`.
 void fh_move_blocks(const fh_block_mover *mover, fh_run_list *blocks, int64_t first_tile,
                     int64_t end_tile);

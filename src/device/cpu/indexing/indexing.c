@@ -308,8 +308,9 @@ static void prepare(indexing_job *job, const fh_step *step, char *const *bases) 
   if (mode == FH_SCATTER_REPLACE) take_block(job, &block, scatters);
   fh_block_mover_init(&job->mover, &block, width, fh_view_count(plain) * width, scatters);
   if (mode != FH_SCATTER_REPLACE) {
-    job->mover.kernel =
-        job->kernels->combine[fh_dtype_is_float(plain->dtype)][mode == FH_SCATTER_MULTIPLY];
+    job->mover.kernel = job->kernels->combine;
+    job->mover.mode = mode;
+    job->mover.dtype = plain->dtype;
   }
   arrange_lines(job);
   const bool repeats = job->nest.rank > 1 && !indices_vary_along(&job->nest, job->nest.rank - 2) &&

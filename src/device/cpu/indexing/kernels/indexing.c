@@ -194,18 +194,36 @@ static void scatter_lines(const fh_run_list *runs, const fh_repetition *lines) {
   move_lines(runs, lines, true);
 }
 
+typedef union {
+  uint64_t bits;
+  float single;
+  double real;
+} element;
+
+// NaN is both the largest and the least. `sign` is the sign bit of a signed integer, or 0.
+FH_INLINE bool prevails(element a, element b, int width, bool is_float, uint64_t sign,
+                        bool is_maximum) {
+  if (!is_float) return ((a.bits ^ sign) > (b.bits ^ sign)) == is_maximum;
+  const double x = width == sizeof(float) ? a.single : a.real;
+  const double y = width == sizeof(float) ? b.single : b.real;
+  return (is_maximum ? x >= y : x <= y) | __builtin_isnan(x);
+}
+
 // The low bytes of an integer sum or product do not depend on sign or width.
-FH_INLINE void combine_of(fh_run_list runs, int width, bool is_float, bool multiplies) {
+FH_INLINE void combine_of(fh_run_list runs, int width, bool is_float, fh_scatter_mode mode) {
+  const uint64_t sign = (uint64_t)fh_dtype_table[runs.dtype].is_signed << (8 * width - 1);
+  const bool multiplies = mode == FH_SCATTER_MULTIPLY;
   for (int64_t i = 0; i < runs.count; i++) {
-    union {
-      uint64_t bits;
-      float single;
-      double real;
-    } a = {0}, b = {0};
+    element a = {0}, b = {0};
     char *target = runs.indexed + runs.offsets[i];
+    if (runs.is_scattered && i + SHORT_RUNS_AHEAD < runs.count) {
+      prefetch_l2(runs.indexed + runs.offsets[i + SHORT_RUNS_AHEAD]);
+    }
     memcpy(&a, target, width);
     memcpy(&b, runs.plain + i * runs.plain_stride, width);
-    if (!is_float) {
+    if (mode == FH_SCATTER_MAXIMUM || mode == FH_SCATTER_MINIMUM) {
+      a.bits = prevails(a, b, width, is_float, sign, mode == FH_SCATTER_MAXIMUM) ? a.bits : b.bits;
+    } else if (!is_float) {
       a.bits = multiplies ? a.bits * b.bits : a.bits + b.bits;
     } else if (width == sizeof(float)) {
       a.single = multiplies ? a.single * b.single : a.single + b.single;
@@ -216,22 +234,33 @@ FH_INLINE void combine_of(fh_run_list runs, int width, bool is_float, bool multi
   }
 }
 
-FH_INLINE void combine(const fh_run_list *runs, bool is_float, bool multiplies) {
-  if (runs->bytes == 1 && !is_float) {
-    combine_of(*runs, 1, is_float, multiplies);
-  } else if (runs->bytes == 2 && !is_float) {
-    combine_of(*runs, 2, is_float, multiplies);
+FH_INLINE void combine_by(const fh_run_list *runs, fh_scatter_mode mode) {
+  if (runs->dtype == ACL_FLOAT) {
+    combine_of(*runs, 4, true, mode);
+  } else if (runs->dtype == ACL_DOUBLE) {
+    combine_of(*runs, 8, true, mode);
+  } else if (runs->bytes == 1) {
+    combine_of(*runs, 1, false, mode);
+  } else if (runs->bytes == 2) {
+    combine_of(*runs, 2, false, mode);
   } else if (runs->bytes == 4) {
-    combine_of(*runs, 4, is_float, multiplies);
+    combine_of(*runs, 4, false, mode);
   } else {
-    combine_of(*runs, 8, is_float, multiplies);
+    combine_of(*runs, 8, false, mode);
   }
 }
 
-static void add_integers(const fh_run_list *runs) { combine(runs, false, false); }
-static void multiply_integers(const fh_run_list *runs) { combine(runs, false, true); }
-static void add_floats(const fh_run_list *runs) { combine(runs, true, false); }
-static void multiply_floats(const fh_run_list *runs) { combine(runs, true, true); }
+static void combine(const fh_run_list *runs) {
+  if (runs->mode == FH_SCATTER_ADD) {
+    combine_by(runs, FH_SCATTER_ADD);
+  } else if (runs->mode == FH_SCATTER_MULTIPLY) {
+    combine_by(runs, FH_SCATTER_MULTIPLY);
+  } else if (runs->mode == FH_SCATTER_MAXIMUM) {
+    combine_by(runs, FH_SCATTER_MAXIMUM);
+  } else {
+    combine_by(runs, FH_SCATTER_MINIMUM);
+  }
+}
 
 const fh_indexing_kernel_table FH_TARGETED(fh_indexing_kernels) = {
     .ramp = ramp,
@@ -240,5 +269,5 @@ const fh_indexing_kernel_table FH_TARGETED(fh_indexing_kernels) = {
     .scatter = scatter,
     .gather_lines = gather_lines,
     .scatter_lines = scatter_lines,
-    .combine = {{add_integers, multiply_integers}, {add_floats, multiply_floats}},
+    .combine = combine,
 };

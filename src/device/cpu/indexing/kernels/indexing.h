@@ -20,7 +20,9 @@ typedef struct {
   int64_t count;
   int64_t bytes;
   bool stream;
-  bool is_scattered;  // the offsets jump about too widely for short runs to be in cache
+  bool is_scattered;     // the offsets jump about too widely for short runs to be in cache
+  fh_scatter_mode mode;  // for `combine`, as is the dtype
+  fh_dtype dtype;
 } fh_run_list;
 
 typedef void fh_run_list_kernel(const fh_run_list *runs);
@@ -39,6 +41,6 @@ typedef struct {
   bool (*resolve)(int64_t *offsets, const char *indices, const fh_index_line *line, int64_t count);
   fh_run_list_kernel *gather, *scatter;
   fh_repeated_kernel *gather_lines, *scatter_lines;
-  // Scatters with arithmetic, by [is_float][multiplies]. Each run is one element.
-  fh_run_list_kernel *combine[2][2];
+  // Scatters in a mode other than FH_SCATTER_REPLACE. Each run is one element.
+  fh_run_list_kernel *combine;
 } fh_indexing_kernel_table;
