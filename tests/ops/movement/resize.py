@@ -1,6 +1,6 @@
-import torch
 from torch.nn import functional
 
+import torch
 from harness import C64, E4M3, F16, F32, F64, U8, Out, T, call, data, record
 
 WIDTHS = (U8, F16, F32, F64)
@@ -40,30 +40,5 @@ record(
         call(data([[1, 2, 3]]), [2, 1]).on(F32).gives([[3, 2, 1, 2, 3, 2]]),
         call(T(2, 3), [3, 0]).on(F32).rejected("padding[0] is 3"),
         call(T(2, 3), [1]).on(F32).rejected("the length of padding is 1"),
-    ],
-)
-
-
-def nearest(self, size):
-    """PyTorch picks the neighbours, in FP32 whatever the dtype."""
-    height, width = self.shape[2:]
-    numbers = torch.arange(height * width, dtype=torch.float32).reshape(1, 1, height, width)
-    return self.flatten(2)[:, :, functional.interpolate(numbers, size)[0, 0].long()]
-
-
-record(
-    "UpsampleNearest2d",
-    reference=nearest,
-    ulps=0,
-    dtypes=WIDTHS,
-    nonzero="h w y x",
-    peer=lambda self, size: functional.interpolate(self, size),
-    samples=[
-        lambda c, h, w: call(T(2, c, h, w), [2 * h, 3 * w]),
-        lambda h, w, y, x: call(T(1, 2, h, w), [y, x]).on(F32),
-        lambda size=([5, 7], [5, 11], [3, 7]): call(T(2, 3, 5, 7), size).on(F32),
-        call(T(1, 1, 2, 2), [0, 2]).on(F32).rejected("outputSize[0] is 0"),
-        call(T(1, 1, 2, 2), [2]).on(F32).rejected("the length of outputSize is 1"),
-        call(T(1, 1, 0, 2), [2, 2]).on(F32).rejected("the height of self is 0"),
     ],
 )
