@@ -1,6 +1,7 @@
 #include "plan/bind.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "tensor/descriptor.h"
 
@@ -191,6 +192,18 @@ fh_bools fh_bind_bools(fh_call *call, const char *name, const aclBoolArray *arra
 const char *fh_bind_string(fh_call *call, const char *name, const char *text) {
   if (!text) fh_refuse_null(call, name);
   return text;
+}
+
+int64_t fh_bind_choice(fh_call *call, const char *name, const char *text, const char *choices) {
+  if (!fh_bind_string(call, name, text)) return 0;
+  const char *word = choices;
+  for (int64_t place = 0; *word; place++) {
+    const size_t length = strcspn(word, "|");
+    if (strncmp(text, word, length) == 0 && text[length] == '\0') return place;
+    word += length + (word[length] == '|');
+  }
+  fh_refuse(call, "%s is \"%.40s\"; expected %s", name, text, choices);
+  return 0;
 }
 
 void fh_expect_empty(fh_call *call, const char *name, const aclIntArray *array) {

@@ -19,6 +19,9 @@ fh_floats fh_bind_floats(fh_call *call, const char *name, const aclFloatArray *a
 fh_bools fh_bind_bools(fh_call *call, const char *name, const aclBoolArray *array);
 const char *fh_bind_string(fh_call *call, const char *name, const char *text);
 
+// The place of `text` among `choices`, which are like "none|tanh".
+int64_t fh_bind_choice(fh_call *call, const char *name, const char *text, const char *choices);
+
 // For options that are not implemented.
 void fh_expect_empty(fh_call *call, const char *name, const aclIntArray *array);
 void fh_expect_zero(fh_call *call, const char *name, int64_t value);

@@ -77,7 +77,8 @@ static bool broadcast_inputs(fh_call *call, const fh_formula *formula, const fh_
 
 static fh_dtype result_dtype(const fh_formula *formula, int output, fh_dtype promoted) {
   if (has(formula->truths, output)) return ACL_BOOL;
-  return has(formula->complexes, output) ? promoted : fh_part_type(promoted);
+  if (!has(formula->complexes, output)) return fh_part_type(promoted);
+  return formula->makes_complex ? outrank(promoted, ACL_COMPLEX64) : promoted;
 }
 
 // Whether storing a working value in `out` differs from rounding it to `result` first: a narrow
@@ -88,10 +89,17 @@ static bool needs_detour(const fh_view *out, fh_dtype result, fh_dtype type, boo
   return is_truth || (!fh_dtype_is_float(result) && result != type);
 }
 
-// What is compared is first rounded to the promoted dtype, so that a FLOAT16 0.1 equals 0.1. And
-// for BOOL, any number but zero is 1.
-static bool rounds_inputs(const fh_formula *formula, fh_dtype promoted) {
-  return promoted == ACL_BOOL || (formula->truths && fh_dtype_in(promoted, FH_HALVES));
+// Whether an input must pass through the promoted dtype on its way to the working type. A tensor
+// without axes wraps into a narrow integer. What is compared is rounded, so that a FLOAT16 0.1
+// equals 0.1. And for BOOL, any whole number but zero is 1.
+static bool is_narrowed(const fh_formula *formula, const fh_term *terms, int input,
+                        fh_dtype promoted, fh_dtype type) {
+  const fh_term term = terms[input];
+  if (promoted == type || (!term.view && !term.number)) return false;
+  if (promoted == ACL_BOOL) return term.number && !fh_dtype_is_float(term.number->dtype);
+  if (!has(formula->promoting, input) || (term.view && term.view->dtype == promoted)) return false;
+  if (fh_dtype_in(promoted, FH_HALVES)) return formula->truths || formula->rounds_inputs;
+  return type == ACL_INT32 && term.view && term.view->rank == 0;
 }
 
 // The rare member whose terms must change dtype on their way in or out.
@@ -109,10 +117,12 @@ static void add_converted(fh_map_members *members, fh_dtype promoted, fh_dtype t
       if (!term.view || !needs_detour(term.view, result, type, has(formula->truths, i))) continue;
       views[i] = fh_add_temporary(call, result, common->rank, common->sizes);
       terms[i].view = &views[i];
-    } else if (rounds_inputs(formula, promoted) && term.number) {
+    } else if (!is_narrowed(formula, given, i, promoted, type)) {
+      continue;
+    } else if (term.number) {
       numbers[i] = fh_number_as(*term.number, promoted);
       terms[i].number = &numbers[i];
-    } else if (rounds_inputs(formula, promoted) && term.view && has(formula->promoting, i)) {
+    } else {
       views[i] = fh_emit_as(call, term.view, promoted);
       terms[i].view = &views[i];
     }
@@ -138,7 +148,10 @@ static void add_promoted(fh_map_members *members, const fh_term *terms) {
   shape common;
   if (!broadcast_inputs(call, formula, terms, &common)) return;
   const fh_dtype type = working_type(promoted, formula, terms);
-  bool converts = rounds_inputs(formula, promoted);
+  bool converts = false;
+  for (int i = 0; i < formula->input_count; i++) {
+    converts |= is_narrowed(formula, terms, i, promoted, type);
+  }
   for (int i = formula->input_count; i < formula->term_count; i++) {
     const fh_view *out = terms[i].view;
     const fh_dtype result = result_dtype(formula, i, promoted);

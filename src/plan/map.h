@@ -20,10 +20,11 @@ typedef struct {
   const fh_map_program *(*choose)(fh_call *call, fh_dtype type, const fh_term *terms);
   int input_count, term_count;    // the outputs follow the inputs
   fh_term_set truths, complexes;  // the outputs that may be
-  // For plan/elementwise.h: the inputs that settle the working type, and whether it must be
-  // floating.
+  // For plan/elementwise.h: the inputs that settle the working type, whether it must be floating,
+  // whether they are first rounded to their promoted dtype, and whether reals give a complex
+  // result.
   fh_term_set promoting;
-  bool is_floating;
+  bool is_floating, rounds_inputs, makes_complex;
 } fh_formula;
 
 // The working type that holds every value of a dtype other than UINT64.

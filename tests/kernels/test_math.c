@@ -6,12 +6,14 @@
 
 #include "device/cpu/map/kernels/map.h"
 #include "each_isa.h"
+#include "prim/map_math.h"
 
 FH_KERNEL_TABLES(fh_map_kernels, fh_map_functions);
 
 static uint64_t sampling_step = 16411;  // a prime, so that every low bit varies
 
 static double sigmoid(double x) { return 1 / (1 + exp(-x)); }
+static double erfinv(double x) { return fh_erfinv(x); }
 static double normal_cdf(double x) { return erfc(-x / sqrt(2)) / 2; }
 
 typedef struct {
@@ -26,6 +28,16 @@ static const function functions[] = {
     {"sigmoid", FH_MAP_SIGMOID, sigmoid, 4, 0},
     {"tanh", FH_MAP_TANH, tanh, 4, 0},
     {"log", FH_MAP_LOG, log, 4, 0},
+    {"exp2", FH_MAP_EXP2, exp2, 4, 0},
+    {"expm1", FH_MAP_EXPM1, expm1, 4, 0},
+    {"log1p", FH_MAP_LOG1P, log1p, 4, 0},
+    {"erf", FH_MAP_ERF, erf, 4, 0},
+    {"erfc", FH_MAP_ERFC, erfc, 8, 0},
+    {"erfinv", FH_MAP_ERFINV, erfinv, 4, 0},
+    {"round", FH_MAP_ROUND, rint, 0, 0},
+    {"floor", FH_MAP_FLOOR, floor, 0, 0},
+    {"ceil", FH_MAP_CEIL, ceil, 0, 0},
+    {"trunc", FH_MAP_TRUNC, trunc, 0, 0},
     {"normal_cdf", FH_MAP_NORMAL_CDF, normal_cdf, 8, 1},
 };
 enum { FUNCTIONS = sizeof functions / sizeof *functions, BATCH = 1024 };

@@ -93,6 +93,7 @@ class _Evaluator:
             "integral": working.startswith("INT"),
             "is_complex": working in PARTS,
             "is_double": self._math.real_type == "DOUBLE",
+            "type_bits": 32 if self._math.real_type in ("FLOAT", "INT32") else 64,
             "position": self._math.emit(Instruction("ramp", "INT64", port=_POSITION)),
         }
 

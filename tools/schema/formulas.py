@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .dtypes import INTEGERS, PARTS, SUFFIXES, working_types
 from .evaluate import Choice, Compiled, Library, Outcome, Refusal, Term, compile_formula
@@ -54,6 +54,29 @@ def _promotes(source: _Source) -> bool:
     return p.is_tensor or p.kind in ("scalar", "scalars")
 
 
+def _formula_of(operator: Operator) -> Formula:
+    """The base's, for this variant. One that takes a scalar in a tensor is too rare to fuse."""
+    formula = operator.root.formula
+    assert formula
+    scalars = {p.name for p in formula.parameters if not p.is_tensor}
+    is_rare = any(p.is_tensor and p.roles[0] in scalars for p in operator.parameters)
+    fixed = [f"{name} = {value}" for name, value in operator.fixed.items()]
+    return replace(formula, lines=fixed + formula.lines, fusion="" if is_rare else formula.fusion)
+
+
+def _promotion(formula: Formula, sources: list[_Source]) -> tuple[list[str], list[str]]:
+    """The working types that PyTorch's promotion can pick, and the fields that steer it."""
+    read = frozenset().union(*(s.parameter.dtypes for s in sources if s.parameter and _promotes(s)))
+    written = frozenset().union(*(p.dtypes for p in formula.parameters if p.is_written))
+    is_floating = bool(read & INTEGERS) and not written & (INTEGERS | {"BOOL"})
+    possible = (read - INTEGERS - {"BOOL"}) | {"FLOAT"} if is_floating else read or written
+    return working_types(possible), [
+        f".promoting = {_bits([n for n, source in enumerate(sources) if _promotes(source)])},",
+        *([".is_floating = true,"] if is_floating else []),
+        *([".rounds_inputs = true,"] if formula.rounds_inputs else []),
+    ]
+
+
 def _leaves(outcome: Outcome) -> Iterator[Compiled]:
     if isinstance(outcome, Choice):
         yield from _leaves(outcome.yes)
@@ -77,6 +100,7 @@ class FormulaWriter:
     def __init__(self, library: Library, programs: Programs) -> None:
         self._library, self._programs = library, programs
         self.declarations: dict[str, None] = {}
+        self._fields: dict[tuple[str | Term, ...], list[str]] = {}
 
     def named(self, formula: Formula) -> tuple[str, list[str]]:
         """The prototype of fh_emit_<name>, and its definition."""
@@ -90,31 +114,20 @@ class FormulaWriter:
         for source in sources:
             assert source.parameter
             terms.append(self._term(source, source.parameter, snake(source.parameter.name), lines))
-        working = "type" if len(formula.types) > 1 else f"ACL_{formula.types[0]}"
         lines.append(block("const fh_term terms[] =", (f"{term}," for term in terms), ";"))
-        lines.append(f"fh_emit_formula(call, &{formula.name}_formula, {working}, terms);")
+        if formula.types:
+            working = "type" if len(formula.types) > 1 else f"ACL_{formula.types[0]}"
+            lines.append(f"fh_emit_formula(call, &{formula.name}_formula, {working}, terms);")
+        else:
+            lines.append(f"fh_emit_elementwise(call, &{formula.name}_formula, terms);")
         prototype = listed(f"void fh_emit_{formula.name}(", declared, ")")
-        parts = self._formula(formula.name, formula, formula.lines, sources, formula.types, [])
-        return prototype, [*parts, block(prototype, lines)]
+        return prototype, [*self._formula(formula.name, formula, sources), block(prototype, lines)]
 
     def plan(self, operator: Operator, head: str) -> list[str]:
         """The definition of an elementwise operator's plan, whose prototype is `head`."""
-        formula = operator.root.formula
-        assert formula
+        formula = _formula_of(operator)
         sources = _sources(formula, operator.parameters)
-        read = frozenset().union(
-            *(s.parameter.dtypes for s in sources if s.parameter and _promotes(s))
-        )
-        written = frozenset().union(*(p.dtypes for p in formula.parameters if p.is_written))
-        is_floating = bool(read & INTEGERS) and not written & (INTEGERS | {"BOOL"})
-        possible = (read - INTEGERS - {"BOOL"}) | {"FLOAT"} if is_floating else read or written
-        fixed = [f"{name} = {value}" for name, value in operator.fixed.items()]
-        facts = [
-            f".promoting = {_bits([n for n, source in enumerate(sources) if _promotes(source)])},",
-            *([".is_floating = true,"] if is_floating else []),
-        ]
-        types = working_types(possible)
-        parts = self._formula(operator.stem, formula, fixed + formula.lines, sources, types, facts)
+        parts = self._formula(operator.stem, formula, sources)
 
         is_foreach = any(p.is_list for p in operator.parameters)
         lines: list[str] = []
@@ -152,26 +165,32 @@ class FormulaWriter:
         how = "FH_ELEMENTS" if "each" in parameter.flags else "FH_SHARED"
         return f'{{"{parameter.name}", {self._term(source, parameter, value, lines)}, {how}}}'
 
-    def _formula(
-        self,
-        name: str,
-        formula: Formula,
-        lines: list[str],
-        sources: list[_Source],
-        types: list[str],
-        facts: list[str],
-    ) -> list[str]:
-        terms, cases, truths = [source.term for source in sources], [], set[int]()
-        complexes = set[int]()
+    def _formula(self, name: str, formula: Formula, sources: list[_Source]) -> list[str]:
+        types, facts = (formula.types, []) if formula.types else _promotion(formula, sources)
+        terms, parts = [source.term for source in sources], []
+        key = (*formula.lines, *terms, *types, formula.fusion)
+        if key not in self._fields:  # Most variants have their base's programs.
+            chooser, self._fields[key] = self._chooser(name, formula, terms, types)
+            parts.append(chooser)
+        fields = self._fields[key] + facts
+        return [*parts, block(f"static const fh_formula {name}_formula =", fields, ";")]
+
+    def _chooser(
+        self, name: str, formula: Formula, terms: list[Term], types: list[str]
+    ) -> tuple[str, list[str]]:
+        """The function that chooses a program, and the fields of an fh_formula that uses it."""
+        cases, truths, complexes, from_reals = [], set[int](), set[int](), False
         for working in types:
             try:
-                body = ast.parse("\n".join(lines)).body
+                body = ast.parse("\n".join(formula.lines)).body
                 outcome = compile_formula(body, terms, working, self._library, formula.fusion)
             except (ValueError, SyntaxError, ArithmeticError) as error:
                 raise SchemaError(f"{formula.origin}: {name}, on {working}: {error}") from None
             truths = truths.union(*(leaf.truths for leaf in _leaves(outcome)))
             results = (port for leaf in _leaves(outcome) for port, _ in leaf.program.results)
-            complexes |= {port.term for port in results if port.term is not None and port.part}
+            paired = {port.term for port in results if port.term is not None and port.part}
+            complexes |= paired
+            from_reals |= bool(paired) and working not in PARTS
             suffix = f"c{SUFFIXES[PARTS[working]]}" if working in PARTS else SUFFIXES.get(working)
             choice = self._choice(outcome, f"{name}_{suffix or working.lower()}")
             cases.append(block(f"if (type == ACL_{working})", choice))
@@ -180,17 +199,15 @@ class FormulaWriter:
             listed(f"static const fh_map_program *choose_{name}(", head, ")"),
             ["(void)terms;", *cases, "return fh_refuse_working_type(call, type);"],
         )
-        outputs = [number for number, term in enumerate(terms) if term.op == "store"]
         fields = [
             f".choose = choose_{name},",
-            f".input_count = {len(terms) - len(outputs)},",
+            f".input_count = {sum(term.op != 'store' for term in terms)},",
             f".term_count = {len(terms)},",
             f".truths = {_bits(sorted(truths))},",
             f".complexes = {_bits(sorted(complexes))},",
-            *facts,
+            *([".makes_complex = true,"] if from_reals else []),
         ]
-        text = "".join(f"// {line}\n" for line in lines)
-        return [text + choose, block(f"static const fh_formula {name}_formula =", fields, ";")]
+        return "".join(f"// {line}\n" for line in formula.lines) + choose, fields
 
     def _choice(self, outcome: Outcome, hint: str) -> list[str]:
         if isinstance(outcome, Choice):

@@ -110,7 +110,9 @@ def _vector_function(f: Function) -> str:
 def cpu_functions(functions: Functions) -> str:
     parts = map(_vector_function, functions.values())
     return source_file(
-        ["device/cpu/simd/libm.h", "device/cpu/simd/math.h", "prim/map_math.h"], parts, header=True
+        ["device/cpu/simd/libm.h", "device/cpu/simd/special.h", "prim/map_math.h"],
+        parts,
+        header=True,
     )
 
 

@@ -26,6 +26,7 @@ KINDS = {
     "bools": Kind("const aclBoolArray *", "fh_bools ", "fh_bind_bools"),
     "floats": Kind("const aclFloatArray *", "fh_floats ", "fh_bind_floats"),
     "string": Kind("const char *", "const char *", "fh_bind_string"),
+    "choice": Kind("const char *", "int64_t ", "fh_bind_choice", "INT64"),
     "dtype": Kind("aclDataType ", "fh_dtype "),
     "bool": Kind("bool ", "bool ", value_type="bool"),
     "float": Kind("float ", "float ", value_type="T"),
@@ -52,6 +53,7 @@ class Parameter:
     count: int = 0  # of an array of views, in a named formula
     value_type: str = ""  # of a tensor that takes no part in promotion
     limits: tuple[str, str] | None = None
+    choices: str = ""  # the words that a string may be, between bars
     condition: str = ""  # the parameter that says whether this one is used
 
     @property
@@ -98,6 +100,7 @@ class Formula:
     lines: list[str] = field(default_factory=list)
     types: list[str] = field(default_factory=list)
     fusion: str = ""  # "rows" or "pairs"
+    rounds_inputs: bool = False
 
 
 @dataclass

@@ -83,7 +83,8 @@ def _binding(operator: Operator, parameter: Parameter) -> list[str]:
             used = _is_used(parameter)
             value = f"fh_bind_if(&call, {row}, {name}, {used})"
     elif binder := KINDS[parameter.kind].binder:
-        value = f"{binder}(&call, {quoted}, {name})"
+        choices = f', "{parameter.choices}"' if parameter.choices else ""
+        value = f"{binder}(&call, {quoted}, {name}{choices})"
         if parameter.is_optional:
             bound = parameter.bound_type.strip()
             value = f"{name} ? {value} : {'NULL' if '*' in bound else f'({bound}){{0}}'}"

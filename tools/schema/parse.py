@@ -8,7 +8,7 @@ from .dtypes import SUFFIXES, parse_dtypes
 from .model import KINDS, MAX_RANK, Formula, Header, Operator, Parameter, Schema, SchemaError
 from .text import snake
 
-SOURCES = ("API page", "op-plugin", "asnumpy", "ggml")
+SOURCES = ("API page", "op-plugin", "torch_npu", "asnumpy", "ggml")
 CHIPS = ("910", "A2", "A3", "310P", "310B", "950")
 _FLAGS = ("const", "weight", "sized", "refused", "ramp", "shared", "each")
 _VALUE_TYPES = {suffix: dtype for dtype, suffix in SUFFIXES.items()} | {"bool": "bool", "T": "T"}
@@ -94,6 +94,8 @@ def _parameter(text: str, previous: Parameter | None) -> Parameter:
     flags = {"optional"} if optional else set()
     flags |= {"list"} if brackets == "[]" else set()
     parameter = Parameter(name, kind, (name,), count=int(brackets[1:-1] or 0))
+    if kind == "choice":
+        parameter = replace(parameter, choices=next(words, ""))
     if direction and previous:
         parameter = replace(parameter, dtypes=previous.dtypes)
     for word in words:
@@ -127,6 +129,8 @@ def _add_to_formula(formula: Formula, line: str) -> None:
     keyword, _, rest = line.partition(" ")
     if keyword == "fused":
         formula.fusion = _one_of(rest or "rows", ("rows", "pairs"))
+    elif line == "rounds inputs":
+        formula.rounds_inputs = True
     elif keyword == "types":
         formula.types = sorted(parse_dtypes(rest))
     else:
@@ -138,8 +142,8 @@ def _named_formula(signature: str, lines: list[str], origin: str) -> Formula:
     formula = Formula(name, _parameters(texts), origin)
     for line in lines:
         _add_to_formula(formula, line)
-    if not formula.types:
-        raise ValueError(f"the formula {name} needs a line of types")
+    if not formula.types and not all(p.dtypes for p in formula.parameters if p.is_tensor):
+        raise ValueError(f"the formula {name} needs a line of types, or dtypes for its tensors")
     return formula
 
 

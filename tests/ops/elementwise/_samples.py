@@ -1,10 +1,14 @@
 """Dtype groups and samples that the elementwise records share."""
 
-from harness import BF16, BOOL, F16, F32, F64, INTS, SPECIAL, Out, T, call
+from harness import BF16, BOOL, C64, C128, F16, F32, F64, I8, I64, INTS, SPECIAL, Out, T, call, data
 
 FLOATING = (F32, F16, BF16, F64)
 NUMBERS = FLOATING + INTS
 INTEGRAL = (*INTS, BOOL)
+COMPLEX = (C64, C128)
+# One for each working type. The records of Add, Abs and Cast try every dtype and layout.
+WORKING_FLOATS = (F32, BF16, F64)
+WORKING = (*WORKING_FLOATS, I8, I64)
 
 
 def unary_samples(*scalars):
@@ -31,3 +35,8 @@ def binary_samples(*scalars):
         call(T(2, 1, 2, 1, 2, 1, 2, 3), T(2, 2, 1, 2, 1, 2, 1, 3), *scalars).on(F32),
         call(T(2, 3), T(4), *scalars).rejected("broadcast"),
     ]
+
+
+def every_pair(values, dtype=None):
+    """Two arguments, which between them hold each pair of the values."""
+    return data([[a] for a in values], dtype), data(list(values), dtype)

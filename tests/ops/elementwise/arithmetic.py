@@ -1,8 +1,6 @@
-import torch
-
 import foothill
+import torch
 from harness import (
-    ABS,
     BF16,
     BOOL,
     C64,
@@ -54,6 +52,7 @@ for name, function in {"Add": torch.add, "Sub": torch.sub}.items():
     record(
         name,
         alias="self other",
+        foreach=f"Foreach{name}ListV2 Foreach{name}List",
         samples=[
             *binary_samples(1),
             opinfo(name.lower(), lambda x, y, alpha=1: call(x, y, alpha)),
@@ -80,7 +79,7 @@ for name, function in {"Add": torch.add, "Sub": torch.sub}.items():
     record(
         f"{name}s",
         alias="self",
-        foreach=forms("ForeachAddScalarV2", alpha=1) if name == "Add" else False,
+        foreach=forms(" ".join(f"Foreach{name}Scalar{s}" for s in ("", "V2", "List")), alpha=1),
         samples=[
             *unary_samples(True if name == "Add" else 3, 1),
             lambda n: call(T(n), 0.7, -1.5).on(*FLOATING),
@@ -96,6 +95,7 @@ for name, function in {"Add": torch.add, "Sub": torch.sub}.items():
 
 record(
     "Mul",
+    foreach="ForeachMulList",
     inplace=True,
     alias="self other",
     reference=lambda self, other: self * other,
@@ -113,7 +113,7 @@ record(
 record(
     "Muls",
     inplace=True,
-    foreach="ForeachMulScalarV2 ForeachMulScalar",
+    foreach="ForeachMulScalarV2 ForeachMulScalar ForeachMulScalarList",
     alias="self",
     reference=lambda self, other: self * other,
     samples=[
@@ -128,23 +128,26 @@ record(
 
 record(
     "Div",
+    foreach="ForeachDivList",
     inplace=True,
     alias="self other",
     dtypes=FLOATING,
-    reference=lambda self, other: self.double() / other,
+    reference=lambda self, other: self.to(torch.promote_types(self.dtype, F64)) / other,
     peer=torch.div,
     samples=[
         *binary_samples(),
         lambda n: call(T(n, values=SPECIAL), T(n, values=SPECIAL)),
         lambda n: call(T(n), T(n, values=(-2, 3)), out=Out(dtype=F32)).on(*INTEGRAL),
         call(T(3), T(3)).on(I32).rejected("INT32"),
+        lambda n: call(T(n), T(n)).on(C64, C128),
+        call(data([3e38 + 1e38j, 1e-30j], C64), data([2e38 - 3e38j, 1e-32], C64)).on(C64),
     ],
 )
 
 record(
     "Divs",
     inplace=True,
-    foreach="ForeachDivScalarList",
+    foreach="ForeachDivScalarList ForeachDivScalar ForeachDivScalarV2",
     alias="self",
     dtypes=FLOATING,
     reference=lambda self, other: self.double() / other,
@@ -153,21 +156,6 @@ record(
         *unary_samples(3),
         lambda n: call(T(n), 0),
         lambda n: call(T(n), 7, out=Out(dtype=F32)).on(*INTEGRAL),
-    ],
-)
-
-record(
-    "Addcdiv",
-    inplace=True,
-    foreach="ForeachAddcdivScalarList",
-    alias="self tensor1 tensor2",
-    reference=lambda self, tensor1, tensor2, value: self.addcdiv(tensor1, tensor2, value=value),
-    scale=ABS,
-    samples=[
-        opinfo("addcdiv", lambda x, y, z, value=1: call(x, y, z, value)),
-        lambda m, n: call(T(m, n), T(m, n), T(m, n), 0.3),
-        lambda m, n: call(T(m, n), T(m, 1), T(n, dtype=F16), -2),
-        call(T(3), T(3), T(2), 1).rejected("broadcast"),
     ],
 )
 

@@ -1,7 +1,8 @@
 import math
 
-from harness import F32, I8, I32, SPECIAL, Out, T, call, data, opinfo, record
-from ops.elementwise._samples import FLOATING, NUMBERS, binary_samples, unary_samples
+import torch
+from harness import BOOL, F32, I8, I32, SPECIAL, Out, T, call, data, opinfo, record
+from ops.elementwise._samples import FLOATING, NUMBERS, WORKING, binary_samples, unary_samples
 
 COMMON = {"alias": "self", "dtypes": NUMBERS, "ulps": 0}
 
@@ -37,6 +38,10 @@ record(
 )
 
 
+def scalar_forms(name):
+    return " ".join(f"Foreach{name}Scalar{suffix}" for suffix in ("", "V2", "List"))
+
+
 def at_least(self, min):
     return self.clamp(min=min)
 
@@ -45,7 +50,32 @@ def at_most(self, max):
     return self.clamp(max=max)
 
 
-record("ClampMin", reference=at_least, samples=unary_samples(1), **COMMON)
-record("ClampMax", inplace=True, reference=at_most, samples=unary_samples(1), **COMMON)
+record(
+    "ClampMin",
+    foreach=scalar_forms("Maximum"),
+    reference=at_least,
+    samples=unary_samples(1),
+    **COMMON,
+)
+record(
+    "ClampMax",
+    inplace=True,
+    foreach=scalar_forms("Minimum"),
+    reference=at_most,
+    samples=unary_samples(1),
+    **COMMON,
+)
 record("ClampMinTensor", inplace=True, reference=at_least, samples=binary_samples(), **COMMON)
 record("ClampMaxTensor", inplace=True, reference=at_most, samples=binary_samples(), **COMMON)
+
+for name, function in {"Maximum": torch.maximum, "Minimum": torch.minimum}.items():
+    record(
+        name,
+        foreach=f"Foreach{name}List",
+        reference=lambda self, other, f=function: f(self, other),
+        samples=[
+            lambda n: call(T(n), T(n)),
+            call(T(99, values=SPECIAL), T(99, values=SPECIAL)).on(F32, BOOL),
+        ],
+        **COMMON | {"dtypes": WORKING},
+    )

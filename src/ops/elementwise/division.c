@@ -1,0 +1,24 @@
+#include "ops/elementwise/arithmetic.ops.h"
+#include "ops/elementwise/division.ops.h"
+
+enum { EXACT, TRUNCATED, FLOORED };
+
+void fh_plan_div_mod(fh_call *call, const fh_div_mod_args *args) {
+  if (args->mode == EXACT) {
+    fh_plan_div(call, &(fh_div_args){args->self, args->other, args->out});
+  } else if (args->mode == TRUNCATED) {
+    fh_emit_trunc_divide(call, args->self, args->other, args->out);
+  } else {
+    fh_plan_floor_divide(call, &(fh_floor_divide_args){args->self, args->other, args->out});
+  }
+}
+
+void fh_plan_div_mods(fh_call *call, const fh_div_mods_args *args) {
+  if (args->mode == EXACT) {
+    fh_plan_divs(call, &(fh_divs_args){args->self, args->other, args->out});
+  } else if (args->mode == TRUNCATED) {
+    fh_emit_trunc_divides(call, args->self, args->other, args->out);
+  } else {
+    fh_plan_floor_divides(call, &(fh_floor_divides_args){args->self, args->other, args->out});
+  }
+}
