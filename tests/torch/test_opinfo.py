@@ -1,0 +1,146 @@
+"""PyTorch's own samples for each of its operators, on the device and on the CPU.
+
+opinfo_exceptions.txt lists the entries that cannot agree, each with its cause.
+"""
+
+import random
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pytest
+import torch
+from comparing import ClientsGelu
+from torch.testing._internal.common_methods_invocations import op_db
+from torch.utils._pytree import tree_leaves, tree_map
+
+QUICK_SAMPLES = 6  # of each entry; --exhaustive runs them all
+DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16, "int64": torch.long}
+# Of the largest expected value. The operators' own records hold them to a few ULP.
+TOLERANCES = {torch.float32: 1e-4, torch.float16: 2**-8, torch.bfloat16: 2**-5, torch.long: 1e-4}
+# No two back ends share these values, so only their shapes and dtypes are compared.
+UNREPEATABLE = """
+    *empty* rand* bernoulli multinomial normal* uniform cauchy exponential geometric log_normal
+    *dropout* *.rrelu *.fractional_max_pool* *_lowrank
+""".split()  # noqa: SIM905
+
+
+def read_exceptions():
+    cause = None
+    for line in Path(__file__).with_name("opinfo_exceptions.txt").read_text().splitlines():
+        if line.startswith(" "):
+            yield from ((pattern, cause) for pattern in line.split())
+        elif not line.startswith("#"):
+            cause = line
+
+
+EXCEPTIONS = dict(read_exceptions())
+
+
+def entries(label, chosen):
+    for op in filter(chosen, op_db):
+        name = f"{op.full_name}:{label}"
+        causes = [cause for pattern, cause in EXCEPTIONS.items() if fnmatchcase(name, pattern)]
+        yield op, name, [pytest.mark.xfail(reason=cause, run=False) for cause in causes[:1]]
+
+
+def is_repeatable(op):
+    return not any(fnmatchcase(op.full_name, pattern) for pattern in UNREPEATABLE)
+
+
+def samples_of(op, dtype, config):
+    samples = [(s.input, s.args, s.kwargs) for s in op.sample_inputs("cpu", dtype, set_seed=False)]
+    if config.getoption("exhaustive") or len(samples) <= QUICK_SAMPLES:
+        return samples
+    return random.Random(op.full_name).sample(samples, QUICK_SAMPLES)
+
+
+def placed(sample, device, old=None, new=None):
+    """A copy of the sample with the same strides, and with one dtype in place of another."""
+
+    def place(value):
+        if isinstance(value, torch.Tensor) and value.layout == torch.strided:
+            count = value.untyped_storage().nbytes() // value.itemsize
+            storage = value.detach().as_strided([count], [1], 0)
+            storage = storage.to(device, new if value.dtype == old else value.dtype, copy=True)
+            return storage.as_strided(value.shape, value.stride(), value.storage_offset())
+        if isinstance(value, torch.dtype):
+            return new if value == old else value
+        return device if isinstance(value, str | torch.device) and str(value) == "cpu" else value
+
+    is_size = lambda value: isinstance(value, torch.Size)  # noqa: E731
+    return tree_map(place, sample, is_leaf=is_size)
+
+
+def values(op, sample):
+    first, others, keywords = sample
+    with ClientsGelu():
+        result = op(first, *others, **keywords)
+    return [torch.as_tensor(leaf) for leaf in tree_leaves(result) if leaf is not None]
+
+
+def gradients(op, sample):
+    leaves = [t for t in tree_leaves(sample[:2]) if isinstance(t, torch.Tensor)]
+    inputs = [t.requires_grad_() for t in leaves if t.is_floating_point()]
+    outputs = [t for t in values(op, sample) if t.requires_grad and t.is_floating_point()]
+    if not outputs:
+        return []
+    generator = torch.Generator().manual_seed(0)
+    weights = [torch.randn(t.shape, generator=generator).to(t.device, t.dtype) for t in outputs]
+    return torch.autograd.grad(outputs, inputs, weights, allow_unused=True, materialize_grads=True)
+
+
+def agrees(result, expected, tolerance):
+    if not (expected.is_floating_point() or expected.is_complex()):
+        return torch.equal(result, expected)
+    result, expected = result.to(torch.cdouble), expected.to(torch.cdouble)
+    largest = max(expected.abs().nan_to_num(0, 0).flatten().tolist(), default=0)
+    slack = tolerance * max(largest, 1)
+    return torch.allclose(result, expected, rtol=0, atol=slack, equal_nan=True)
+
+
+def compare(compute, op, sample, dtype):
+    """A result may agree with the CPU's in its own dtype, or with the CPU's in FP64."""
+    try:
+        expected = compute(op, placed(sample, "cpu"))
+    except (RuntimeError, NotImplementedError):
+        if compute is values:
+            raise
+        return  # This sample has an argument that PyTorch does not differentiate by.
+    results = [t.detach().cpu() for t in compute(op, placed(sample, "npu"))]
+    described = str(sample)[:2000]
+    assert [(t.shape, t.dtype) for t in results] == [(t.shape, t.dtype) for t in expected], (
+        described
+    )
+    for i, result in enumerate(results if is_repeatable(op) else []):
+        if not agrees(result, expected[i].detach(), TOLERANCES[dtype]):
+            exact = compute(op, placed(sample, "cpu", dtype, torch.float64))[i].detach()
+            assert agrees(result, exact, TOLERANCES[dtype]), f"{result}\n{exact}\n{described}"
+
+
+@pytest.mark.parametrize(
+    ("op", "dtype"),
+    [
+        pytest.param(op, dtype, id=name, marks=marks)
+        for label, dtype in DTYPES.items()
+        for op, name, marks in entries(label, lambda op, d=dtype: op.supports_dtype(d, "cpu"))
+    ],
+)
+def test_values(op, dtype, pytestconfig):
+    for sample in samples_of(op, dtype, pytestconfig):
+        compare(values, op, sample, dtype)
+
+
+def is_differentiable(op):
+    return torch.float32 in op.supported_backward_dtypes("cpu") and is_repeatable(op)
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        pytest.param(op, id=name, marks=marks)
+        for op, name, marks in entries("gradient", is_differentiable)
+    ],
+)
+def test_gradients(op, pytestconfig):
+    for sample in samples_of(op, torch.float32, pytestconfig):
+        compare(gradients, op, sample, torch.float32)
