@@ -43,7 +43,7 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/(cli|device/cuda|device/cpu/.*/kernels)/")
-add_library(core OBJECT ${sources} ${FOOTHILL_GENERATED_SOURCES})
+add_library(core OBJECT ${sources} third_party/cJSON/cJSON.c ${FOOTHILL_GENERATED_SOURCES})
 target_link_libraries(core PRIVATE foothill_options)
 set_property(SOURCE src/device/cpu/info.c PROPERTY COMPILE_DEFINITIONS FH_VERSION="${PROJECT_VERSION}")
 

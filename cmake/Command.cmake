@@ -1,7 +1,8 @@
 # bin/foothill. It reaches the library only through the public headers, and has its own copy of the
 # checker's formats.
 file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/cli/*.c")
-add_executable(command ${sources} src/check/finding.c src/check/journal.c src/check/options.c)
+add_executable(command ${sources} src/check/finding.c src/check/journal.c src/check/options.c
+  src/base/json.c third_party/cJSON/cJSON.c)
 target_link_libraries(command PRIVATE foothill foothill_options)
 set_target_properties(command PROPERTIES
   OUTPUT_NAME foothill

@@ -2,7 +2,9 @@
 include(CMakePackageConfigHelpers)
 
 install(DIRECTORY "${PROJECT_BINARY_DIR}/include" "${PROJECT_BINARY_DIR}/share" DESTINATION .)
-install(FILES third_party/Random123/LICENSE DESTINATION share/licenses/Random123)
+foreach(library cJSON Random123)
+  install(FILES third_party/${library}/LICENSE DESTINATION share/licenses/${library})
+endforeach()
 install(TARGETS foothill ${FOOTHILL_FORWARDERS} EXPORT Foothill
   LIBRARY DESTINATION lib64 INCLUDES DESTINATION include)
 install(TARGETS command RUNTIME DESTINATION bin)

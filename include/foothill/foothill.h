@@ -14,6 +14,9 @@ extern "C" {
 
 const char *foothillGetVersion(void);
 
+/* As aclInit, but a failure prints nothing. */
+aclError foothillInit(void);
+
 /* What the settings came to on this machine. */
 typedef struct foothillInfo {
   const char *device;    /* "cpu" or "cuda" */

@@ -6,7 +6,7 @@ from ._operator import Operator, refusal
 from ._runtime import settings
 from ._tensor import Tensor, TensorLike
 from ._toolkit import toolkit_path
-from .capi import AclError
+from .capi import AclError, api
 from .functional import addbmm, index, lstm_cell, scatter_list, transpose_quant_batch_matmul
 
 __all__ = [
@@ -25,3 +25,11 @@ __all__ = [
     "toolkit_path",
     "transpose_quant_batch_matmul",
 ]
+
+__version__: str
+
+
+def __getattr__(name: str) -> str:
+    if name == "__version__":  # The library knows it, and is loaded only when it is needed.
+        return bytes.decode(api().foothillGetVersion())
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,16 +7,21 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from ._dtypes import DType
+from ._overlap import Outputs
 from ._tensor import Tensor, as_tensor
 from .capi import api, recent_error
 
 
 class Arguments(ExitStack):
-    """Owns the descriptors of one call, and the memory that they describe, until it is closed."""
+    """Owns the descriptors of one call, and the memory that they describe, until it is closed.
+
+    Convert the written arguments first, so that an input that shares their memory is noticed.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self._tensors: list[Tensor] = []
+        self._outputs = Outputs()
         self.uses_host_arrays = False
 
     def convert(self, c_type: str, value: Any, *, written: bool = False) -> Any:
@@ -45,12 +50,14 @@ class Arguments(ExitStack):
     def _tensor(self, value: Any, written: bool) -> int:
         tensor = as_tensor(value)
         if written and not tensor.writable:
-            raise ValueError("the array is read-only, but the operator writes to it")
+            raise ValueError("the array is read-only or a lazy view, but the operator writes to it")
         rank = len(tensor.shape)
         if len(tensor.strides) != rank:
             raise ValueError(f"shape {tensor.shape} and strides {tensor.strides} differ in length")
+        if tensor is not value:
+            self.uses_host_arrays = True
+            tensor = self._outputs.add(tensor) if written else self._outputs.apart(tensor)
         self._tensors.append(tensor)
-        self.uses_host_arrays |= tensor is not value
         shape = (ctypes.c_int64 * rank)(*tensor.shape)
         strides = (ctypes.c_int64 * rank)(*tensor.strides)
         view = (shape, rank, tensor.dtype, strides, tensor.offset, tensor.format)

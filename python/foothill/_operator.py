@@ -23,6 +23,10 @@ class Parameter:
     c_type: str
     rule: TensorRule | None
 
+    @property
+    def written(self) -> bool:
+        return self.rule is not None and self.rule.written
+
 
 class Operator:
     """Takes the arguments of `aclnn<name>GetWorkspaceSize`, less the last two."""
@@ -74,16 +78,17 @@ class Call(Arguments):
         self._workspace_size = ctypes.c_uint64()
         self._executor = ctypes.c_void_p()
         try:
-            self.arguments = [self._convert(p, values[p.name]) for p in operator.parameters]
+            outputs_first = sorted(operator.parameters, key=lambda p: not p.written)
+            converted = {p.name: self._convert(p, values[p.name]) for p in outputs_first}
+            self.arguments = [converted[p.name] for p in operator.parameters]
         except BaseException:
             self.close()
             raise
         self.callback(self._discard_executor)
 
     def _convert(self, parameter: Parameter, value: Any) -> Any:
-        written = parameter.rule is not None and parameter.rule.written
         try:
-            return self.convert(parameter.c_type, value, written=written)
+            return self.convert(parameter.c_type, value, written=parameter.written)
         except (TypeError, ValueError, OverflowError) as error:
             raise type(error)(f"{self._name}: {parameter.name}: {error}") from None
 

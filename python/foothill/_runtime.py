@@ -36,7 +36,7 @@ def start() -> None:
     global _started
     with _lock:
         if not _started:
-            status = api().aclInit(None)
+            status = api().foothillInit()
             check(0 if status == api().ACL_ERROR_REPEAT_INITIALIZE else status)
             _started = True
     if api().aclrtGetDevice(ctypes.byref(ctypes.c_int32())) != 0:

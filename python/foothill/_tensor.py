@@ -1,7 +1,7 @@
 """Describes the memory of NumPy arrays and DLPack exporters, without copying it."""
 
 import ctypes
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeAlias
 
 from ._dtypes import DType
@@ -41,8 +41,15 @@ def as_tensor(value: Any) -> Tensor:
     if hasattr(value, "__array_interface__"):
         return _from_numpy(value)
     if hasattr(value, "__dlpack__"):
-        return _from_dlpack(value.detach() if hasattr(value, "detach") else value)
+        return _from_torch(value) if hasattr(value, "resolve_neg") else _from_dlpack(value)
     raise TypeError(f"expected a NumPy array or a PyTorch tensor, got {type(value).__name__}")
+
+
+def _from_torch(tensor: Any) -> Tensor:
+    """A lazy negation or conjugate is not in its memory, so it becomes a copy that is only read."""
+    plain = tensor.detach()
+    resolved = plain.resolve_conj().resolve_neg()
+    return replace(_from_dlpack(resolved), writable=resolved is plain)
 
 
 def _from_numpy(array: Any) -> Tensor:
@@ -71,7 +78,18 @@ class _DLTensor(ctypes.Structure):
     )
 
 
-_DLPACK_CPU = 1
+class _DLVersionedTensor(ctypes.Structure):
+    _fields_ = (
+        ("version", ctypes.c_uint32 * 2),
+        ("manager", ctypes.c_void_p),
+        ("deleter", ctypes.c_void_p),
+        ("flags", ctypes.c_uint64),
+        ("tensor", _DLTensor),
+    )
+
+
+_DLPACK_HOST_DEVICES = (1, 3, 11)  # plain, and pinned for CUDA or for ROCm
+_DLPACK_READ_ONLY = 1
 _DLPACK_TYPE_NAMES = {
     0: "int{bits}",
     1: "uint{bits}",
@@ -83,22 +101,35 @@ _DLPACK_TYPE_NAMES = {
     12: "float8_e5m2",
     14: "float8_e8m0fnu",
 }
-_open_capsule = ctypes.PYFUNCTYPE(ctypes.POINTER(_DLTensor), ctypes.py_object, ctypes.c_char_p)(
+_open_capsule = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
+    ("PyCapsule_GetName", ctypes.pythonapi)
 )
 
 
 def _from_dlpack(exporter: Any) -> Tensor:
-    if exporter.__dlpack_device__()[0] != _DLPACK_CPU:
+    if exporter.__dlpack_device__()[0] not in _DLPACK_HOST_DEVICES:
         raise ValueError("the tensor is not in CPU memory")
     # The capsule is borrowed, not consumed: it releases the tensor when it is itself collected.
-    capsule = exporter.__dlpack__()
-    view = _open_capsule(capsule, b"dltensor").contents
+    try:
+        capsule = exporter.__dlpack__(max_version=(1, 0))
+    except TypeError:  # from an exporter older than DLPack 1.0
+        capsule = exporter.__dlpack__()
+    kind = _capsule_name(capsule)
+    if kind == b"dltensor":
+        view, writable = _DLTensor.from_address(_open_capsule(capsule, kind)), True
+    else:
+        versioned = _DLVersionedTensor.from_address(_open_capsule(capsule, b"dltensor_versioned"))
+        view, writable = versioned.tensor, not versioned.flags & _DLPACK_READ_ONLY
     name = _DLPACK_TYPE_NAMES.get(view.type_code, f"DLPack type {view.type_code}")
     dtype = DType.of(name.format(bits=view.type_bits))
     shape = tuple(view.shape[: view.rank])
     strides = tuple(view.strides[: view.rank]) if view.strides else dense_strides(shape)
-    return Tensor(view.data + view.byte_offset, dtype, shape, strides, owner=capsule)
+    return Tensor(
+        view.data + view.byte_offset, dtype, shape, strides, writable=writable, owner=capsule
+    )
 
 
 def dense_strides(shape: tuple[int, ...]) -> tuple[int, ...]:

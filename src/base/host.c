@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/arith.h"
@@ -93,4 +94,10 @@ int fh_usable_cores(void) {
 size_t fh_usable_memory(void) {
   const int64_t installed = (int64_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
   return fh_min(installed, fh_cgroup_memory(own_membership, mount_root));
+}
+
+size_t fh_address_space(void) {
+  struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  return limit.rlim_cur;
 }

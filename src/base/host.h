@@ -8,6 +8,9 @@
 int fh_usable_cores(void);
 size_t fh_usable_memory(void);
 
+// The limit of `ulimit -v`, or SIZE_MAX.
+size_t fh_address_space(void);
+
 // Those limits alone: the lowest on the process's cgroup and its ancestors, or INT64_MAX. A CPU
 // quota is rounded up to whole cores. `membership` is a file in the form of /proc/self/cgroup, and
 // `root` is where the cgroup file systems are mounted.

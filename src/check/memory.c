@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/arith.h"
+#include "base/host.h"
 #include "check/allocation.h"
 #include "check/contexts.h"
 #include "check/faults.h"
@@ -121,12 +122,14 @@ static void forget(fh_allocation *allocation) {
 }
 
 static void put_in_quarantine(fh_allocation *freed) {
+  const uint64_t share = fh_address_space() / 8;
+  const uint64_t most_bytes = share < quarantined_bytes_limit ? share : quarantined_bytes_limit;
   *quarantine.end = freed;
   quarantine.end = &freed->next_freed;
   quarantine.count++;
   quarantine.bytes += freed->block_bytes;
-  while (quarantine.oldest != freed && (quarantine.count > QUARANTINED_ALLOCATIONS ||
-                                        quarantine.bytes > quarantined_bytes_limit)) {
+  while (quarantine.oldest != freed &&
+         (quarantine.count > QUARANTINED_ALLOCATIONS || quarantine.bytes > most_bytes)) {
     fh_allocation *oldest = quarantine.oldest;
     quarantine.oldest = oldest->next_freed;
     quarantine.count--;

@@ -2,11 +2,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <search.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "check/journal.h"
@@ -96,37 +94,6 @@ static fh_tally *create_journal(char *path, FILE **journal) {
   return tally;
 }
 
-// Returns its status as a shell gives it. Signals that were sent to this process alone are passed
-// on; those from a terminal have reached the program already.
-static int run_program(char **program) {
-  sigset_t awaited, before;
-  sigemptyset(&awaited);
-  for (const int *number = (const int[]){SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, 0}; *number;) {
-    sigaddset(&awaited, *number++);
-  }
-  signal(SIGCHLD, SIG_DFL);
-  sigprocmask(SIG_BLOCK, &awaited, &before);
-  const pid_t child = fork();
-  if (child == 0) {
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    fh_launch(program);
-  }
-  if (child < 0) {
-    warn("cannot start '%s'", program[0]);
-    return FH_EXIT_TROUBLE;
-  }
-  int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0) {
-    siginfo_t info;
-    const int number = sigwaitinfo(&awaited, &info);
-    if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL) kill(child, number);
-  }
-  if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
-  warnx("'%s' ended with signal %d (%s)", program[0], WTERMSIG(status),
-        strsignal(WTERMSIG(status)));
-  return 128 + WTERMSIG(status);
-}
-
 static void for_each_report(FILE *journal, void (*visit)(const fh_report *report, FILE *out),
                             FILE *out) {
   static fh_report report;
@@ -195,7 +162,7 @@ int fh_command_check(int argc, char **argv) {
   FILE *journal = NULL;
   const fh_tally *tally = create_journal(path, &journal);
   fh_launch_setenv("FOOTHILL_CHECK", "1");
-  const int status = run_program(asked.program);
+  const int status = fh_launch_and_wait(asked.program);
   unlink(path);
   free(path);
 

@@ -1,7 +1,10 @@
 #include "cli/json.h"
 
-#include <inttypes.h>
+#include <err.h>
 #include <stdio.h>
+
+#include "base/json.h"
+#include "cli/command.h"
 
 static error_t parse_json_option(int key, char *argument, struct argp_state *state) {
   (void)argument;
@@ -14,59 +17,41 @@ static const struct argp_option options[] = {{"json", 'j', NULL, 0, "Print JSON"
 static const struct argp parser = {.options = options, .parser = parse_json_option};
 const struct argp_child fh_json_option[] = {{.argp = &parser}, {0}};
 
+enum { MAX_DEPTH = 32 };
+
+static cJSON *open_containers[MAX_DEPTH];
 static int depth;
-static bool container_is_empty;
 
-static void print_string(const char *text) {
-  putchar('"');
-  for (; *text != '\0'; text++) {
-    if ((unsigned char)*text < ' ' || *text == '"' || *text == '\\') {
-      printf("\\u%04x", *text);
-    } else {
-      putchar(*text);
-    }
+static void add(const char *key, cJSON *value) {
+  cJSON *container = open_containers[depth - 1];
+  if (!(key ? cJSON_AddItemToObject(container, key, value)
+            : cJSON_AddItemToArray(container, value))) {
+    errx(FH_EXIT_TROUBLE, "out of memory");
   }
-  putchar('"');
-}
-
-static void begin_value(const char *key) {
-  if (depth > 0) printf("%s\n%*s", container_is_empty ? "" : ",", 2 * depth, "");
-  container_is_empty = false;
-  if (key == NULL) return;
-  print_string(key);
-  fputs(": ", stdout);
 }
 
 void fh_json_open(const char *key, char bracket) {
-  begin_value(key);
-  putchar(bracket);
-  depth++;
-  container_is_empty = true;
+  cJSON *container = bracket == '[' ? cJSON_CreateArray() : cJSON_CreateObject();
+  if (depth > 0) add(key, container);
+  open_containers[depth++] = container;
 }
 
 void fh_json_close(char bracket) {
-  depth--;
-  if (!container_is_empty) printf("\n%*s", 2 * depth, "");
-  container_is_empty = false;
-  putchar(bracket);
-  if (depth == 0) putchar('\n');
+  (void)bracket;
+  if (--depth > 0) return;
+  char *text = cJSON_Print(open_containers[0]);
+  if (!text) errx(FH_EXIT_TROUBLE, "out of memory");
+  puts(text);
+  cJSON_free(text);
+  cJSON_Delete(open_containers[0]);
 }
 
 void fh_json_string(const char *key, const char *value) {
-  begin_value(key);
-  if (value == NULL) {
-    fputs("null", stdout);
-  } else {
-    print_string(value);
-  }
+  add(key, value ? fh_json_text(value) : cJSON_CreateNull());
 }
 
 void fh_json_integer(const char *key, int64_t value) {
-  begin_value(key);
-  printf("%" PRId64, value);
+  add(key, cJSON_CreateNumber((double)value));
 }
 
-void fh_json_bool(const char *key, bool value) {
-  begin_value(key);
-  fputs(value ? "true" : "false", stdout);
-}
+void fh_json_bool(const char *key, bool value) { add(key, cJSON_CreateBool(value)); }

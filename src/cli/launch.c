@@ -2,7 +2,10 @@
 
 #include <err.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -70,4 +73,33 @@ _Noreturn void fh_launch(char **program) {
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
   execvp(program[0], program);
   err(errno == ENOENT ? 127 : 126, "cannot run '%s'", program[0]);
+}
+
+int fh_launch_and_wait(char **program) {
+  sigset_t awaited, before;
+  sigemptyset(&awaited);
+  for (const int *number = (const int[]){SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, 0}; *number;) {
+    sigaddset(&awaited, *number++);
+  }
+  signal(SIGCHLD, SIG_DFL);
+  sigprocmask(SIG_BLOCK, &awaited, &before);
+  const pid_t child = fork();
+  if (child == 0) {
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    fh_launch(program);
+  }
+  if (child < 0) {
+    warn("cannot start '%s'", program[0]);
+    return FH_EXIT_TROUBLE;
+  }
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    siginfo_t info;
+    const int number = sigwaitinfo(&awaited, &info);
+    if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL) kill(child, number);
+  }
+  if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
+  warnx("'%s' ended with signal %d (%s)", program[0], WTERMSIG(status),
+        strsignal(WTERMSIG(status)));
+  return 128 + WTERMSIG(status);
 }

@@ -16,3 +16,7 @@ void fh_launch_set_path(const char *name, const char *path);
 // Replaces this process with the program, which then runs on this toolkit, as do its children,
 // whatever their RPATH names. If it cannot start, exits with 127 or 126, as a shell would.
 _Noreturn void fh_launch(char **program);
+
+// The same in a child process. Returns its status as a shell gives it. Signals that were sent to
+// this process alone are passed on; those from a terminal have reached the program already.
+int fh_launch_and_wait(char **program);

@@ -1,8 +1,10 @@
 #include <err.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "cli/command.h"
 #include "cli/launch.h"
+#include "cli/summary.h"
 
 enum { OPTION_TRACE = 0x2000, OPTION_SUMMARY };
 
@@ -24,6 +26,7 @@ static void start_trace(const char *path) {
 typedef struct {
   char **program;
   const char *trace;
+  bool summary;
 } request;
 
 static error_t parse_option(int key, char *argument, struct argp_state *state) {
@@ -36,7 +39,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state) {
       asked->trace = argument;
       return 0;
     case OPTION_SUMMARY:
-      fh_launch_setenv("FOOTHILL_TRACE_SUMMARY", "1");
+      asked->summary = true;
       return 0;
     default:
       return ARGP_ERR_UNKNOWN;
@@ -55,5 +58,9 @@ int fh_command_run(int argc, char **argv) {
   request asked = {0};
   argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &asked);
   if (asked.trace) start_trace(asked.trace);
-  fh_launch(asked.program);
+  if (!asked.summary) fh_launch(asked.program);
+  char *folder = fh_summaries_begin();
+  const int status = fh_launch_and_wait(asked.program);
+  fh_summaries_end(folder);
+  return status;
 }

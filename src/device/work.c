@@ -23,9 +23,13 @@ static void stage_source(fh_work *copy, char *staging) {
   transfer->pitch[FH_SOURCE] = transfer->width;
 }
 
+size_t fh_work_staged_bytes(const fh_work *work) {
+  return copies_pageable(work, FH_SOURCE) ? work->transfer.width * work->transfer.rows : 0;
+}
+
 fh_work *fh_work_keep(const fh_work *work) {
   size_t count = work->operand_count;
-  size_t staged = copies_pageable(work, FH_SOURCE) ? work->transfer.width * work->transfer.rows : 0;
+  size_t staged = fh_work_staged_bytes(work);
   fh_work *kept = fh_take_block(sizeof *kept + 2 * count * sizeof(void *) + staged);
   if (!kept) return NULL;
 

@@ -85,6 +85,7 @@ struct fh_work {
 // memory ran out.
 fh_work *fh_work_keep(const fh_work *work);
 void fh_work_drop(fh_work *kept);
+size_t fh_work_staged_bytes(const fh_work *work);
 
 // Whether any kept copy has a pageable destination, so that pageable bytes may be yet to arrive.
 bool fh_pageable_writes_pending(void);

@@ -1,53 +1,63 @@
 #include "trace/summary.h"
 
+#include <err.h>
 #include <errno.h>
-#include <inttypes.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { MAX_NAMES = 1024 };  // more than the library has calls
-
-typedef struct {
-  const char *name;
-  int64_t calls, nanoseconds;
-} row;
-
-static row rows[MAX_NAMES];
-static size_t row_count;
+static char *folder;         // null once making the file has failed
+static fh_summary *summary;  // null until the process has done some work
+static const char *names[FH_SUMMARY_ROWS];
 static uint64_t peak_bytes;
 
+void fh_summary_open(const char *path) { folder = strdup(path); }
+
+void fh_summary_after_fork(void) {
+  if (summary) munmap(summary, sizeof *summary);
+  summary = NULL;
+}
+
+static void create_summary(void) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/%d-XXXXXX", folder, getpid());
+  const int file = mkostemp(path, O_CLOEXEC);
+  void *mapped = MAP_FAILED;
+  if (file >= 0 && (errno = posix_fallocate(file, 0, sizeof *summary)) == 0) {
+    mapped = mmap(NULL, sizeof *summary, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  }
+  if (mapped == MAP_FAILED) {
+    warn("cannot keep a summary in %s", folder);
+    free(folder);
+    folder = NULL;
+  } else {
+    summary = mapped;
+    snprintf(summary->process, sizeof summary->process, "%s", program_invocation_short_name);
+    summary->peak_bytes = peak_bytes;
+  }
+  if (file >= 0) close(file);
+}
+
 void fh_summary_add(const char *name, int64_t nanoseconds) {
+  if (folder && !summary) create_summary();
+  if (!summary) return;
   size_t i = 0;
-  while (i < row_count && rows[i].name != name) i++;
-  if (i == MAX_NAMES) return;
-  if (i == row_count) rows[row_count++] = (row){name};
-  rows[i].calls++;
-  rows[i].nanoseconds += nanoseconds;
+  while (i < summary->row_count && names[i] != name) i++;
+  if (i == FH_SUMMARY_ROWS) return;
+  fh_summary_row *row = &summary->rows[i];
+  if (i == summary->row_count) {
+    snprintf(row->name, sizeof row->name, "%s", names[i] = name);
+    summary->row_count++;
+  }
+  row->calls++;
+  row->nanoseconds += nanoseconds;
 }
 
 void fh_summary_memory(uint64_t bytes) {
   if (bytes > peak_bytes) peak_bytes = bytes;
-}
-
-void fh_summary_forget(void) { row_count = 0; }
-
-static int by_falling_time(const void *left, const void *right) {
-  const row *a = left, *b = right;
-  return (a->nanoseconds < b->nanoseconds) - (a->nanoseconds > b->nanoseconds);
-}
-
-void fh_summary_print(void) {
-  if (row_count == 0) return;
-  qsort(rows, row_count, sizeof rows[0], by_falling_time);
-  double total = 1;
-  for (size_t i = 0; i < row_count; i++) total += (double)rows[i].nanoseconds;
-  fprintf(stderr, "foothill: summary of %s\n%-40s %10s %12s %12s %7s\n",
-          program_invocation_short_name, "operator", "calls", "total ms", "mean us", "share");
-  for (size_t i = 0; i < row_count; i++) {
-    const double time = (double)rows[i].nanoseconds;
-    fprintf(stderr, "%-40s %10" PRId64 " %12.3f %12.2f %6.1f%%\n", rows[i].name, rows[i].calls,
-            time * 1e-6, time * 1e-3 / (double)rows[i].calls, 100 * time / total);
-  }
-  fprintf(stderr, "peak device memory: %" PRIu64 " bytes (%.1f MiB)\n", peak_bytes,
-          (double)peak_bytes / (1 << 20));
+  if (summary) summary->peak_bytes = peak_bytes;
 }

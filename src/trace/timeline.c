@@ -3,137 +3,131 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/arith.h"
+#include "base/json.h"
 #include "device/latch.h"
 #include "runtime/runtime.h"
 
 enum {
   FIRST_STREAM_TRACK = 1 << 22,  // above every thread id
   SHOWN_OPERANDS = 16,
-  MAX_EVENT_BYTES = 1 << 13,
-  BUFFER_BYTES = 1 << 16,
+  LABEL_BYTES = 256,
 };
 
 static const char ending[] = "\n]\n";
 
 static char *path;     // null once writing has failed
 static pid_t process;  // 0 until its name has been written
-static char buffer[BUFFER_BYTES + sizeof ending];
-static size_t length;
 
 void fh_timeline_open(const char *file) { path = strdup(file); }
 
-void fh_timeline_after_fork(void) { length = process = 0; }
+void fh_timeline_after_fork(void) { process = 0; }
 
-// Each event starts with a comma, which the array's first must lose.
-static bool append_to(int file) {
+static bool append_to(int file, const char *event) {
   const off_t end = flock(file, LOCK_EX) == 0 ? lseek(file, -(off_t)strlen(ending), SEEK_END) : -1;
-  if (end == 1) buffer[0] = ' ';
-  const ssize_t bytes = stpcpy(buffer + length, ending) - buffer;
-  return end > 0 && write(file, buffer, bytes) == bytes;
+  return end > 0 && dprintf(file, "%s\n%s%s", end == 1 ? "" : ",", event, ending) > 0;
 }
 
-void fh_timeline_flush(void) {
-  if (path && length > 0) {
-    const int file = open(path, O_WRONLY | O_CLOEXEC);
-    if (file < 0 || !append_to(file)) {
-      warn("cannot add to the trace in %s", path);
-      free(path);
-      path = NULL;
-    }
-    if (file >= 0) close(file);
+// At once, because a process may end without warning, as the workers of multiprocessing do.
+static void write_event(cJSON *event) {
+  char *text = cJSON_PrintUnformatted(event);
+  cJSON_Delete(event);
+  const int file = path && text ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+  if (path && (file < 0 || !append_to(file, text))) {
+    warn("cannot add to the trace in %s", path);
+    free(path);
+    path = NULL;
   }
-  length = 0;
+  if (file >= 0) close(file);
+  cJSON_free(text);
 }
 
-__attribute__((format(printf, 1, 2))) static void put(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  const size_t room = BUFFER_BYTES - length;
-  length += fh_min(vsnprintf(buffer + length, room, format, arguments), (int64_t)room - 1);
-  va_end(arguments);
+static cJSON *new_event(const char *phase, int track, const char *name) {
+  cJSON *event = cJSON_CreateObject();
+  cJSON_AddStringToObject(event, "ph", phase);
+  cJSON_AddNumberToObject(event, "pid", process);
+  cJSON_AddNumberToObject(event, "tid", track);
+  cJSON_AddStringToObject(event, "name", name);
+  return event;
 }
 
-// Bytes outside ASCII may be no UTF-8 at all, and become question marks.
-static void name_process(void) {
-  process = getpid();
-  put(",\n{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"", process);
-  const char *name = program_invocation_short_name;
-  for (int i = 0; name[i] && i < 64; i++) {
-    const unsigned char c = name[i];
-    put(c < ' ' || c == '"' || c == '\\' ? "\\u%04x" : "%c", c < 0x80 ? c : '?');
+static void write_name(const char *kind, int track, const char *name) {
+  cJSON *event = new_event("M", track, kind);
+  cJSON_AddItemToObject(cJSON_AddObjectToObject(event, "args"), "name", fh_json_text(name));
+  write_event(event);
+}
+
+static bool is_writing(void) {
+  if (path && !process) {
+    process = getpid();
+    write_name("process_name", 0, program_invocation_short_name);
   }
-  put("\"}}");
+  return path;
 }
 
-static void begin_event(char phase, int track, const char *name) {
-  if (length > BUFFER_BYTES - MAX_EVENT_BYTES) fh_timeline_flush();
-  if (!process) name_process();
-  put(",\n{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"name\":\"%s\"", phase, process, track, name);
-}
-
-// In microseconds, and without printf's floats, which follow the program's locale.
-static void put_time(const char *key, int64_t nanoseconds) {
-  put(",\"%s\":%" PRId64 ".%03d", key, nanoseconds / 1000, (int)(nanoseconds % 1000));
+static void add_time(cJSON *event, const char *key, int64_t nanoseconds) {
+  cJSON_AddNumberToObject(event, key, (double)nanoseconds / 1000);
 }
 
 int fh_track_of_stream(int32_t stream_id) { return FIRST_STREAM_TRACK + stream_id; }
 
 void fh_timeline_name_stream(int32_t stream_id, int32_t device_id, bool is_default) {
-  if (!path) return;
-  begin_event('M', fh_track_of_stream(stream_id), "thread_name");
-  put(",\"args\":{\"name\":\"device %d, %sstream %d\"}}", device_id, is_default ? "default " : "",
-      stream_id);
+  if (!is_writing()) return;
+  char name[LABEL_BYTES];
+  snprintf(name, sizeof name, "device %d, %sstream %d", device_id, is_default ? "default " : "",
+           stream_id);
+  write_name("thread_name", fh_track_of_stream(stream_id), name);
 }
 
-// Returns whether there were any.
-static bool put_operands(const fh_plan *plan) {
-  int32_t shown = 0;
-  for (int32_t i = 0; i < plan->slot_count && shown < SHOWN_OPERANDS; i++) {
+static void add_operands(cJSON *details, const fh_plan *plan) {
+  for (int32_t i = 0, shown = 0; i < plan->slot_count && shown < SHOWN_OPERANDS; i++) {
     const fh_slot *slot = &plan->slots[i];
     if (slot->kind != FH_SLOT_ARGUMENT) continue;
-    put("%s\"%s\":\"%s %s\"", shown++ ? "," : "", fh_slot_name(slot).text,
-        fh_dtype_name(slot->view.dtype), fh_shape_text(&slot->view).text);
+    char label[LABEL_BYTES];
+    snprintf(label, sizeof label, "%s %.200s", fh_dtype_name(slot->view.dtype),
+             fh_shape_text(&slot->view).text);
+    cJSON_AddStringToObject(details, fh_slot_name(slot).text, label);
+    shown++;
   }
-  return shown > 0;
 }
 
 // Nothing is said of a device that has only one route.
-static void put_route(const fh_plan *plan, bool follows) {
+static void add_route(cJSON *details, const fh_plan *plan) {
   const fh_backend *backend = fh_runtime.backend;
   if (backend == &fh_cpu_backend) return;
   const fh_step *step = plan->steps;
   while (step && backend->supports(step) != FH_STAGES) step = step->next;
-  put("%s\"route\":\"%s%s\"", follows ? "," : "", step ? "staged " : backend->name,
-      step ? fh_primitives[step->prim].name : "");
+  char staged[LABEL_BYTES];
+  if (step) snprintf(staged, sizeof staged, "staged %s", fh_primitives[step->prim].name);
+  cJSON_AddStringToObject(details, "route", step ? staged : backend->name);
 }
 
 void fh_timeline_slice(int track, const char *name, const fh_work *work, int64_t start,
                        int64_t end) {
-  if (!path) return;
-  begin_event('X', track, name);
-  put_time("ts", start);
-  put_time("dur", end - start);
-  put(",\"args\":{");
-  if (work && work->kind == FH_WORK_LAUNCH)
-    put_route(work->launch.plan, put_operands(work->launch.plan));
-  if (work && (work->kind == FH_WORK_COPY || work->kind == FH_WORK_FILL)) {
-    put("\"bytes\":%zu", work->transfer.width * work->transfer.rows);
+  if (!is_writing()) return;
+  cJSON *event = new_event("X", track, name);
+  add_time(event, "ts", start);
+  add_time(event, "dur", end - start);
+  cJSON *details = cJSON_AddObjectToObject(event, "args");
+  if (work && work->kind == FH_WORK_LAUNCH) {
+    add_operands(details, work->launch.plan);
+    add_route(details, work->launch.plan);
   }
-  put("}}");
+  if (work && (work->kind == FH_WORK_COPY || work->kind == FH_WORK_FILL)) {
+    cJSON_AddNumberToObject(details, "bytes", (double)(work->transfer.width * work->transfer.rows));
+  }
+  write_event(event);
 }
 
 void fh_timeline_memory(uint64_t bytes) {
-  if (!path) return;
-  begin_event('C', 0, "device memory");
-  put_time("ts", fh_now());
-  put(",\"args\":{\"bytes\":%" PRIu64 "}}", bytes);
+  if (!is_writing()) return;
+  cJSON *event = new_event("C", 0, "device memory");
+  add_time(event, "ts", fh_now());
+  cJSON_AddNumberToObject(cJSON_AddObjectToObject(event, "args"), "bytes", (double)bytes);
+  write_event(event);
 }

@@ -3,9 +3,8 @@
 
 #include "device/work.h"
 
-// The file holds a JSON array. Several processes may extend it, and it is whole between flushes.
+// The file holds a JSON array. Several processes may extend it, and it is whole between events.
 void fh_timeline_open(const char *file);
-void fh_timeline_flush(void);
 void fh_timeline_after_fork(void);
 
 // A track is a thread of the host, by its id, or a stream.

@@ -2,6 +2,7 @@
 #include <err.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "device/latch.h"
@@ -13,12 +14,14 @@
 #include "trace/timeline.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static bool is_on, wants_summary;
 static uint64_t bytes_in_use;
 static _Thread_local int64_t submitted_at, started_at;
 
 static void lock(void) { pthread_mutex_lock(&mutex); }
 static void unlock(void) { pthread_mutex_unlock(&mutex); }
+
+// glibc has gettid only from 2.30.
+static int thread_id(void) { return (int)syscall(SYS_gettid); }
 
 static void record(int track, const fh_work *work, int64_t start) {
   const int64_t end = fh_now();
@@ -66,7 +69,7 @@ static bool submitting(fh_stream *stream, fh_work *work, fh_route route, aclErro
 
 static void submitted(fh_stream *stream, const fh_work *work, fh_route route, aclError status) {
   if (!is_timed_on_host(route) || route == FH_ROUTE_CAPTURE || status != ACL_SUCCESS) return;
-  record(stream ? fh_track_of_stream(stream->id) : gettid(), work, submitted_at);
+  record(stream ? fh_track_of_stream(stream->id) : thread_id(), work, submitted_at);
 }
 
 static void synchronized(fh_stream *stream, const fh_marker *marker, uint64_t sequence,
@@ -74,7 +77,7 @@ static void synchronized(fh_stream *stream, const fh_marker *marker, uint64_t se
   (void)stream, (void)marker, (void)sequence;
   const int64_t end = fh_now();
   lock();
-  fh_timeline_slice(gettid(), fh_current_call(), NULL, since, end);
+  fh_timeline_slice(thread_id(), fh_current_call(), NULL, since, end);
   unlock();
 }
 
@@ -107,7 +110,7 @@ static void unmapping(fh_range *range, const fh_mapping *mapping) {
 
 static void after_fork_in_child(void) {
   fh_timeline_after_fork();
-  fh_summary_forget();
+  fh_summary_after_fork();
   unlock();
 }
 
@@ -121,22 +124,14 @@ __attribute__((constructor(200))) static void start(void) {
                                           .mapped = mapped,
                                           .unmapping = unmapping};
   const char *path = getenv("FOOTHILL_TRACE_FILE");
-  wants_summary = getenv("FOOTHILL_TRACE_SUMMARY") != NULL;
-  if (!path && !wants_summary) return;
+  const char *folder = getenv(FH_SUMMARY_VARIABLE);
+  if (!path && !folder) return;
   if (fh_observer.submitting) {
     warnx("a run that is being checked cannot be traced too");
     return;
   }
   if (path) fh_timeline_open(path);
+  if (folder) fh_summary_open(folder);
   pthread_atfork(lock, unlock, after_fork_in_child);
   fh_observer = hooks;
-  is_on = true;
-}
-
-__attribute__((destructor)) static void stop(void) {
-  if (!is_on) return;
-  lock();
-  fh_timeline_flush();
-  if (wants_summary) fh_summary_print();
-  unlock();
 }

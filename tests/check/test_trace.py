@@ -1,10 +1,12 @@
 """`foothill run --trace` and `--summary`."""
 
 import json
+import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -69,3 +71,33 @@ def test_bad_path_stops_before_the_run(run, tmp_path):
     done = run("--trace", "no/such/folder", "touch", "ran")
     assert (done.returncode, (tmp_path / "ran").exists()) == (2, False)
     assert "cannot write no/such/folder" in done.stderr
+
+
+FORKED_WORKERS = """
+import multiprocessing, numpy, foothill
+def work():
+    for _ in range(100):
+        foothill.ops.Neg(numpy.ones(3), numpy.ones(3))
+for _ in range(2):
+    multiprocessing.get_context("fork").Process(target=work).start()
+"""
+
+
+def test_workers_that_skip_their_exit_handlers_lose_nothing(run, tmp_path, source_root):
+    python = ["env", f"PYTHONPATH={source_root}/python", sys.executable]
+    summary = run("--trace", "trace.json", "--summary", *python, "-c", FORKED_WORKERS).stderr
+    assert re.findall(r"^aclnnNeg +(\d+)", summary, re.MULTILINE) == ["100", "100"]
+    assert len(named(json.loads((tmp_path / "trace.json").read_text()), "aclnnNeg")) == 200
+
+
+@pytest.mark.parametrize(
+    ("name", "kept"), [("昇腾".encode() * 40, "昇腾" * 40), (b"caf\xe9-\xe6\x98", "caf-")]
+)
+def test_names_are_kept_as_far_as_they_are_utf8(cases, toolkit, trace, tmp_path, name, kept):
+    program = shutil.copy(cases, tmp_path / os.fsdecode(name))
+    [event] = named(trace(program, "read_after_write"), "process_name")
+    assert event["args"]["name"] == kept
+
+    check = [toolkit / "bin/foothill", "check", "--sarif", tmp_path / "found.sarif"]
+    subprocess.run([*check, program, "read_after_write", "bug"], capture_output=True, timeout=60)
+    assert json.loads((tmp_path / "found.sarif").read_bytes().decode())["runs"][0]["results"]

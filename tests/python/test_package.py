@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import ml_dtypes
 import numpy as np
 import pytest
-import torch
 
 import foothill
+import torch
 from foothill import ops
 from foothill._stubs import stubs
 from foothill._tensor import as_tensor
@@ -200,3 +200,60 @@ def test_the_manuals_examples_run(source_root):
     examples = "\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL))
     assert "assert" in examples
     exec(examples, {})
+
+
+def test_an_input_may_overlap_an_output():
+    x = np.arange(90_000.0).reshape(300, 300)
+    expected = x + x.T
+    foothill.ops.InplaceAdd(x, x.T, 1)
+    assert np.array_equal(x, expected)
+
+    line = np.arange(1000.0)
+    foothill.ops.Neg(line[:-1][::-1], line[1:])
+    assert np.array_equal(line[1:], -np.arange(999.0)[::-1])
+
+    square = torch.randn(200, 200)
+    product = square @ square
+    foothill.ops.Mm(square, square, square, 0)
+    torch.testing.assert_close(square, product, rtol=0, atol=1e-3)
+
+
+def test_an_output_may_not_overlap_itself():
+    with pytest.raises(ValueError, match="out: the array is broadcast"):
+        foothill.ops.Neg(torch.ones(4), torch.ones(1).expand(4))
+
+
+def test_lazy_views_are_read_rightly_and_never_written():
+    z, out, real = torch.tensor([1 + 2j]), torch.tensor([0j]), torch.zeros(1)
+    foothill.ops.Adds(z.conj(), 0, 1, out)
+    foothill.ops.Adds(z.conj().imag, 0, 1, real)
+    assert (out.item(), real.item()) == (1 - 2j, -2)
+    with pytest.raises(ValueError, match="lazy view"):
+        foothill.ops.Adds(z, 0, 1, out.conj())
+
+
+@pytest.mark.parametrize("device", [1, 3], ids=["plain", "pinned"])
+def test_a_read_only_dlpack_tensor_is_an_input(device):
+    array, out = np.arange(3.0), np.zeros(3)
+    array.flags.writeable = False
+
+    class Exporter:
+        __dlpack__ = array.__dlpack__
+
+        def __dlpack_device__(self):
+            return device, 0
+
+    foothill.ops.Neg(Exporter(), out)
+    assert out.tolist() == [0, -1, -2]
+    with pytest.raises(ValueError, match="read-only"):
+        foothill.ops.Neg(out, Exporter())
+
+
+def test_the_version_is_the_projects(source_root):
+    assert f"VERSION {foothill.__version__} " in (source_root / "CMakeLists.txt").read_text()
+
+
+def test_a_failed_start_raises_without_printing(capfd):
+    with pytest.raises(foothill.AclError, match="FOOTHILL_ISA"), foothill.settings(isa="mmx"):
+        pass
+    assert capfd.readouterr().err == ""

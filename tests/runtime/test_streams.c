@@ -37,6 +37,20 @@ static void work_stays_in_order_behind_a_host_function(void **state) {
   assert_ok(aclrtDestroyStream(stream));
 }
 
+static void a_held_stream_takes_more_than_its_limit(void **state) {
+  (void)state;
+  aclrtStream stream = new_stream();
+  uint8_t *buffer = new_buffer(1, 0);
+  sem_t gate;
+  close_gate(&gate, stream);
+  for (int i = 0; i < 5000; i++) assert_ok(aclrtMemsetAsync(buffer, 1, i % 256, 1, stream));
+  open_gate(&gate);
+  assert_ok(aclrtSynchronizeStream(stream));
+  assert_int_equal(read_byte(buffer), 4999 % 256);
+  assert_ok(aclrtFree(buffer));
+  assert_ok(aclrtDestroyStream(stream));
+}
+
 static void waits_time_out(void **state) {
   (void)state;
   aclrtStream stream = new_stream();
@@ -247,6 +261,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       runtime_test(an_idle_stream_runs_work_at_once),
       runtime_test(work_stays_in_order_behind_a_host_function),
+      runtime_test(a_held_stream_takes_more_than_its_limit),
       runtime_test(waits_time_out),
       runtime_test(a_wait_binds_to_the_record_before_it),
       runtime_test(an_unrecorded_event_holds_nothing_up),

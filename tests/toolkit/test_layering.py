@@ -17,7 +17,7 @@ ALLOWED = {layer: LAYERS[position:] for position, layer in enumerate(LAYERS)} | 
     "device/cuda": ["device/cuda", *BELOW_RUNTIME],
     "check": ["check", *LAYERS[1:]],
     "trace": ["trace", *LAYERS[2:]],
-    "cli": ["cli", "check"],
+    "cli": ["cli", "check", "trace", "base"],
     "pytorch": [],
 }
 PUBLIC = ["acl", "aclnn", "aclnnop", "foothill", "map"]  # The last is generated.

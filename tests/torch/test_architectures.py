@@ -5,10 +5,11 @@ import copy
 from pathlib import Path
 
 import pytest
-import torch
 import transformers as hf
 from comparing import ClientsGelu, errors, gradients, moved, on_host
 from torch.utils._pytree import tree_leaves
+
+import torch
 
 # Every configuration that has one of these settings gets its value.
 SMALL = {
@@ -36,7 +37,10 @@ def listed():
         name, *settings = entry.split()
         marks = [] if name.endswith("*") else [pytest.mark.exhaustive]
         marks += [pytest.mark.xfail(reason=cause)] if cause else []
-        own = {key: ast.literal_eval(text) for key, text in (setting.split("=") for setting in settings)}
+        own = {
+            key: ast.literal_eval(text)
+            for key, text in (setting.split("=") for setting in settings)
+        }
         yield pytest.param(name.rstrip("*"), own, id=name.rstrip("*"), marks=marks)
 
 

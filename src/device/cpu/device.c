@@ -5,6 +5,7 @@
 #include "device/cpu/pool.h"
 #include "device/cpu/queue.h"
 #include "device/cpu/run.h"
+#include "device/cpu/slots.h"
 
 static aclError open_devices(int *device_count) {
   int wanted = fh_current_settings()->device_count;
@@ -20,8 +21,8 @@ const fh_backend fh_cpu_backend = {
     .open = open_devices,
     .close = fh_pool_stop,
     .memory_size = fh_cpu_memory_size,
-    .before_fork = fh_cpu_memory_lock,
-    .after_fork = fh_cpu_memory_unlock,
+    .before_fork = fh_slots_lock,
+    .after_fork = fh_slots_unlock,
 
     .allocate = fh_cpu_allocate,
     .release = fh_cpu_release,

@@ -1,33 +1,18 @@
 #include "device/cpu/memory.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/host.h"
+#include "device/cpu/slots.h"
 #include "device/failure.h"
 
-// A block of a huge page or more is a mapping of its own. Smaller ones are slots in slabs that are
-// never unmapped: a mapping each would run into vm.max_map_count once frees had left holes.
-enum { HUGE_PAGE = 2 << 20, SLOTS_PER_SLAB = 64, WARM_SLOTS = 32 };
-
-static struct {
-  pthread_mutex_t lock;
-  char *warm[WARM_SLOTS];  // free, with their pages still committed, so that reuse takes no faults
-  size_t warm_count;
-  char *
-      *cold;  // free, and given back to the system; has room for every slot, so freeing can't fail
-  size_t cold_count, cold_capacity;
-  size_t total;
-} slots = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-// The odd page spreads the slots' first pages over the sets of the TLB.
-static size_t slot_bytes(void) { return 2 * HUGE_PAGE + (size_t)getpagesize(); }
+// A block of a huge page or more is a mapping of its own.
+enum { HUGE_PAGE = 2 << 20 };
 
 static size_t round_up(size_t value, size_t multiple) {
   return (value + multiple - 1) / multiple * multiple;
@@ -59,48 +44,6 @@ static aclError map_aligned(size_t bytes, size_t alignment, int protection, char
   return ACL_SUCCESS;
 }
 
-// Called only when no slot is free, so the list has no contents to carry over.
-static aclError add_slab(void) {
-  if (slots.total == slots.cold_capacity) {
-    size_t capacity = 2 * slots.total + SLOTS_PER_SLAB;
-    char **list = fh_malloc(capacity * sizeof *list);
-    if (!list) return fh_out_of_host_memory();
-    free(slots.cold);
-    slots.cold = list;
-    slots.cold_capacity = capacity;
-  }
-  char *slab = NULL;
-  size_t bytes = SLOTS_PER_SLAB * slot_bytes();
-  aclError status = map_aligned(bytes, (size_t)getpagesize(), PROT_READ | PROT_WRITE, &slab);
-  if (status) return status;
-  madvise(slab, bytes, MADV_NOHUGEPAGE);  // or a block of one byte could cost 2 MiB
-  for (size_t i = SLOTS_PER_SLAB; i-- > 0;)
-    slots.cold[slots.cold_count++] = slab + i * slot_bytes();
-  slots.total += SLOTS_PER_SLAB;
-  return ACL_SUCCESS;
-}
-
-static aclError take_slot(char **slot) {
-  pthread_mutex_lock(&slots.lock);
-  aclError status = slots.warm_count + slots.cold_count == 0 ? add_slab() : ACL_SUCCESS;
-  if (status == ACL_SUCCESS) {
-    *slot = slots.warm_count > 0 ? slots.warm[--slots.warm_count] : slots.cold[--slots.cold_count];
-  }
-  pthread_mutex_unlock(&slots.lock);
-  return status;
-}
-
-static void return_slot(char *slot) {
-  pthread_mutex_lock(&slots.lock);
-  if (slots.warm_count < WARM_SLOTS) {
-    slots.warm[slots.warm_count++] = slot;
-  } else {
-    madvise(slot, slot_bytes(), MADV_DONTNEED);
-    slots.cold[slots.cold_count++] = slot;
-  }
-  pthread_mutex_unlock(&slots.lock);
-}
-
 aclError fh_cpu_memory_size(int device, size_t *bytes) {
   (void)device;
   *bytes = fh_usable_memory();
@@ -109,10 +52,7 @@ aclError fh_cpu_memory_size(int device, size_t *bytes) {
 
 aclError fh_cpu_allocate(int device, size_t bytes, fh_block *block) {
   (void)device;
-  if (bytes < HUGE_PAGE) {
-    block->bytes = slot_bytes();
-    return take_slot(&block->start);
-  }
+  if (bytes < HUGE_PAGE) return fh_take_slot(bytes, block);
   block->bytes = 2 * round_up(bytes, HUGE_PAGE);
   aclError status = map_aligned(block->bytes, HUGE_PAGE, PROT_READ | PROT_WRITE, &block->start);
   if (status) return status;
@@ -122,8 +62,8 @@ aclError fh_cpu_allocate(int device, size_t bytes, fh_block *block) {
 
 void fh_cpu_release(int device, fh_block block) {
   (void)device;
-  if (block.bytes == slot_bytes()) {
-    return_slot(block.start);
+  if (fh_is_slot(block)) {
+    fh_return_slot(block);
   } else {
     munmap(block.start, block.bytes);
   }
@@ -157,6 +97,3 @@ void fh_cpu_unmap_physical(char *start, size_t bytes) {
   (void)mmap(start, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1,
              0);
 }
-
-void fh_cpu_memory_lock(void) { pthread_mutex_lock(&slots.lock); }
-void fh_cpu_memory_unlock(void) { pthread_mutex_unlock(&slots.lock); }

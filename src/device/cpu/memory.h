@@ -13,7 +13,3 @@ aclError fh_cpu_create_physical(int device, size_t bytes, void **physical);
 void fh_cpu_destroy_physical(void *physical, size_t bytes);
 aclError fh_cpu_map_physical(char *start, size_t bytes, void *physical, size_t offset);
 void fh_cpu_unmap_physical(char *start, size_t bytes);
-
-// Held across a fork, so that the child inherits consistent free lists.
-void fh_cpu_memory_lock(void);
-void fh_cpu_memory_unlock(void);

@@ -10,10 +10,18 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/arith.h"
 #include "base/settings.h"
 #include "device/cpu/run.h"
 #include "device/failure.h"
 #include "device/latch.h"
+
+enum {
+  ITEM_BYTES = 4096,  // about what a queued launch holds
+  BACKLOG_BYTES = 16 << 20,
+  PATIENCE_NANOSECONDS_PER_BYTE = 12,
+  LONGEST_WAIT_NANOSECONDS = 2000000000,
+};
 
 struct fh_signal {
   fh_latch latch;
@@ -25,6 +33,7 @@ struct fh_queue {
   pthread_cond_t has_work, has_progressed;
   fh_work *first, **end;
   _Atomic uint64_t queued, finished;  // items handed to the thread; equal when the queue is idle
+  int64_t backlog, most_backlog;      // bytes that those items hold
   pthread_t thread;
   bool has_thread, closing;
   fh_arena arena;
@@ -106,6 +115,10 @@ static aclError execute(fh_queue *queue, const fh_work *work, bool caller_waits)
   return ACL_SUCCESS;
 }
 
+static int64_t bytes_held(const fh_work *work) {
+  return ITEM_BYTES + (int64_t)fh_work_staged_bytes(work);
+}
+
 static void *serve(void *argument) {
   fh_queue *queue = argument;
   pthread_mutex_lock(&queue->lock);
@@ -118,13 +131,29 @@ static void *serve(void *argument) {
     if (!(queue->first = work->next)) queue->end = &queue->first;
     pthread_mutex_unlock(&queue->lock);
     execute(queue, work, false);
+    const int64_t bytes = bytes_held(work);
     fh_work_drop(work);
     pthread_mutex_lock(&queue->lock);
+    if ((queue->backlog -= bytes) == 0) queue->most_backlog = BACKLOG_BYTES;
     queue->finished++;
     pthread_cond_broadcast(&queue->has_progressed);
   }
   pthread_mutex_unlock(&queue->lock);
   return NULL;
+}
+
+// A queue that stands still may be waiting for this very thread, to serve a callback or to let a
+// host function go. So the wait ends then, and both the limit and the next wait are doubled.
+static void wait_for_room(fh_queue *queue) {
+  while (queue->backlog >= queue->most_backlog && !fh_in_host_function()) {
+    const uint64_t finished = queue->finished;
+    const int64_t deadline = fh_now() + fh_min(queue->most_backlog * PATIENCE_NANOSECONDS_PER_BYTE,
+                                               LONGEST_WAIT_NANOSECONDS);
+    while (queue->finished == finished &&
+           fh_wait_until(&queue->has_progressed, &queue->lock, deadline))
+      continue;
+    if (queue->finished == finished) queue->most_backlog = 2 * queue->backlog;
+  }
 }
 
 static aclError enqueue(fh_queue *queue, const fh_work *work) {
@@ -141,6 +170,8 @@ static aclError enqueue(fh_queue *queue, const fh_work *work) {
   fh_work *kept = fh_work_keep(work);
   if (!kept) return fh_out_of_host_memory();
   pthread_mutex_lock(&queue->lock);
+  wait_for_room(queue);
+  queue->backlog += bytes_held(kept);
   *queue->end = kept;
   queue->end = &kept->next;
   queue->queued++;
@@ -177,7 +208,8 @@ aclError fh_cpu_create_queue(int device, fh_queue **queue) {
   **queue = (fh_queue){.lock = PTHREAD_MUTEX_INITIALIZER,
                        .has_work = PTHREAD_COND_INITIALIZER,
                        .has_progressed = PTHREAD_COND_INITIALIZER,
-                       .end = &(*queue)->first};
+                       .end = &(*queue)->first,
+                       .most_backlog = BACKLOG_BYTES};
   return ACL_SUCCESS;
 }
 

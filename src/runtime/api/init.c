@@ -3,6 +3,7 @@
 
 #include "acl/acl_rt.h"
 #include "device/failure.h"
+#include "foothill/foothill.h"
 #include "runtime/init.h"
 
 // The configuration file sets up dumps and profiling on an NPU, and is not read.
@@ -13,6 +14,11 @@ aclError aclInit(const char *configPath) {
   // The cause is one that no NPU has, and most programs print only the code.
   if (status) fprintf(stderr, "foothill: %s\n", fh_error_text());
   return status;
+}
+
+aclError foothillInit(void) {
+  fh_set_call("aclInit");
+  return fh_initialize();
 }
 
 aclError aclFinalize(void) {
