@@ -6,19 +6,25 @@
 #include "plan/convert.h"
 #include "plan/copy.h"
 
-bool fh_expect_pair(fh_call *call, const char *name, fh_ints given, int axes, int64_t least,
-                    int64_t pair[2]) {
-  pair[0] = pair[1] = least;
+bool fh_expect_for_axes(fh_call *call, const char *name, fh_ints given, int axes, int64_t least,
+                        int64_t *values) {
+  static const char *const counts[] = {"1", "1 or 2", "1 or 3"};
   if (given.count != 1 && given.count != axes) {
     return fh_refuse(call, "%s has %" PRId64 " values; expected %s", name, given.count,
-                     axes == 1 ? "1" : "1 or 2");
+                     counts[axes - 1]);
   }
   for (int i = 0; i < axes; i++) {
     const int64_t value = given.values[i % given.count];
     if (!fh_expect_range(call, name, value, least, INT32_MAX)) return false;
-    pair[2 - axes + i] = value;
+    values[i] = value;
   }
   return true;
+}
+
+bool fh_expect_pair(fh_call *call, const char *name, fh_ints given, int axes, int64_t least,
+                    int64_t pair[2]) {
+  pair[0] = pair[1] = least;
+  return fh_expect_for_axes(call, name, given, axes, least, pair + 2 - axes);
 }
 
 static int64_t span_of(const fh_window *window) {
@@ -36,6 +42,21 @@ bool fh_count_windows(fh_call *call, fh_window *window, int64_t size, bool ceil_
   }
   window->count = room / window->stride + 1;
   if (ceil_mode && (window->count - 1) * window->stride >= window->before + size) window->count--;
+  return fh_call_ok(call);
+}
+
+bool fh_expect_windows(fh_call *call, const char *kernel_name, fh_ints kernel, fh_ints dilation,
+                       fh_ints padding, fh_ints stride, const int64_t sizes[2],
+                       fh_window windows[2]) {
+  int64_t taps[2], dilations[2], pads[2], strides[2];
+  fh_expect_pair(call, kernel_name, kernel, 2, 1, taps);
+  fh_expect_pair(call, "dilation", dilation, 2, 1, dilations);
+  fh_expect_pair(call, "padding", padding, 2, 0, pads);
+  fh_expect_pair(call, "stride", stride, 2, 1, strides);
+  for (int i = 0; i < 2 && fh_call_ok(call); i++) {
+    windows[i] = (fh_window){taps[i], strides[i], dilations[i], pads[i], pads[i]};
+    fh_count_windows(call, &windows[i], sizes[i], false);
+  }
   return fh_call_ok(call);
 }
 

@@ -3,7 +3,7 @@
 #include "ops/matmul/cube_math.h"
 #include "ops/matmul/matmul.ops.h"
 #include "plan/expect.h"
-#include "plan/gemm.h"
+#include "plan/product.h"
 
 enum {
   FP16_CUBES = FH_CHIP_910 | FH_CHIP_310P,  // whose matrix unit has no FP32
@@ -21,12 +21,12 @@ static bool check_factors(fh_call *call, const fh_view *a, const fh_view *b) {
                                : "batch sizes that are equal, or one of 1 to broadcast");
 }
 
-static bool check_out(fh_call *call, const fh_gemm *gemm) {
-  const fh_view *a = gemm->a, *b = gemm->b;
+static bool check_out(fh_call *call, const fh_product *product) {
+  const fh_view *a = product->a, *b = product->b;
   const int64_t shape[] = {a->shape[0] == 1 ? b->shape[0] : a->shape[0], a->shape[a->rank - 2],
                            b->shape[b->rank - 1]};
-  const int rank = a->rank - gemm->reduces;
-  return fh_expect_shape(call, gemm->out, rank, shape + 3 - rank);
+  const int rank = a->rank - product->reduces;
+  return fh_expect_shape(call, product->out, rank, shape + 3 - rank);
 }
 
 static bool check_addend(fh_call *call, const fh_view *self, const fh_view *out) {
@@ -67,9 +67,10 @@ static fh_gemm_rounding rounding_on_hf32_cube(fh_call *call, int type, fh_dtype 
 }
 
 // What Addbmm's factors lose on the named chip, which may refuse them instead.
-static fh_gemm_rounding rounding_on_chip(fh_call *call, const fh_gemm *gemm, int cube_math_type) {
-  const fh_dtype a = gemm->a->dtype, b = gemm->b->dtype;
-  const fh_dtype dtype = fh_promote(gemm->addend->dtype, fh_promote(a, b));
+static fh_gemm_rounding rounding_on_chip(fh_call *call, const fh_product *product,
+                                         int cube_math_type) {
+  const fh_dtype a = product->a->dtype, b = product->b->dtype;
+  const fh_dtype dtype = fh_promote(product->addend->dtype, fh_promote(a, b));
   if (fh_on_chip(call, FP16_CUBES)) return rounding_on_fp16_cube(call, cube_math_type, dtype);
   if ((a == ACL_BF16) != (b == ACL_BF16)) {
     fh_refuse_on_chip(call, "batch1 has dtype %s and batch2 has %s; BF16 mixes with no other",
@@ -85,37 +86,61 @@ static void check_factor_on_chip(fh_call *call, const char *name, const fh_numbe
                     fh_dtype_set_text(listed).text);
 }
 
-void fh_plan_addmm(fh_call *call, const fh_addmm_args *args) {
-  const fh_gemm gemm = {args->out,
-                        args->mat1,
-                        args->mat2,
-                        args->self,
-                        .alpha = (float)args->alpha->real,
-                        .beta = (float)args->beta->real,
-                        .may_round = fh_cube_math_may_round(args->cube_math_type)};
-  if (check_factors(call, gemm.a, gemm.b) && check_out(call, &gemm) &&
-      check_addend(call, gemm.addend, gemm.out)) {
-    fh_emit_gemm(call, &gemm);
+static void check_dtype_on_chip(fh_call *call, const fh_view *view) {
+  if (fh_dtype_in(view->dtype, FH_FLOATS)) return;
+  fh_refuse_on_chip(call, "%s has dtype %s; expected %s", fh_name_of(call, view).text,
+                    fh_dtype_name(view->dtype), fh_dtype_set_text(FH_FLOATS).text);
+}
+
+static void plan_scaled(fh_call *call, const fh_product *product) {
+  if (check_factors(call, product->a, product->b) && check_out(call, product) &&
+      check_addend(call, product->addend, product->out)) {
+    fh_emit_product(call, product);
   }
 }
 
+void fh_plan_addmm(fh_call *call, const fh_addmm_args *args) {
+  plan_scaled(call,
+              &(fh_product){args->out, args->mat1, args->mat2, args->self, args->alpha, args->beta,
+                            .may_round = fh_cube_math_may_round(args->cube_math_type)});
+}
+
+void fh_plan_addmv(fh_call *call, const fh_addmv_args *args) {
+  fh_view addend;
+  if (!fh_expect_shape(call, args->vec, 1, &args->mat->shape[1]) ||
+      !fh_expect_shape(call, args->out, 1, args->mat->shape) ||
+      !fh_expect_broadcast(call, args->self, 1, args->mat->shape, &addend)) {
+    return;
+  }
+  const fh_view out = fh_view_insert_axis(args->out, 1, 1);
+  const fh_view column = fh_view_insert_axis(args->vec, 1, 1);
+  addend = fh_view_insert_axis(&addend, 1, 1);
+  fh_emit_product(call, &(fh_product){&out, args->mat, &column, &addend, args->alpha, args->beta,
+                                      .may_round = fh_cube_math_may_round(args->cube_math_type)});
+}
+
+void fh_plan_addr(fh_call *call, const fh_addr_args *args) {
+  const fh_view column = fh_view_insert_axis(args->vec1, 1, 1);
+  const fh_view row = fh_view_insert_axis(args->vec2, 0, 1);
+  plan_scaled(call, &(fh_product){args->out, &column, &row, args->self, args->alpha, args->beta});
+}
+
 void fh_plan_addbmm(fh_call *call, const fh_addbmm_args *args) {
-  fh_gemm gemm = {args->out,
-                  args->batch1,
-                  args->batch2,
-                  args->self,
-                  .reduces = true,
-                  .alpha = (float)args->alpha->real,
-                  .beta = (float)args->beta->real,
-                  .may_round = fh_cube_math_may_round(args->cube_math_type)};
-  if (!check_factors(call, gemm.a, gemm.b) || !check_out(call, &gemm) ||
-      !check_addbmm_addend(call, gemm.addend, gemm.out)) {
+  fh_product product = {args->out,       args->batch1,
+                        args->batch2,    args->self,
+                        args->alpha,     args->beta,
+                        .reduces = true, .may_round = fh_cube_math_may_round(args->cube_math_type)};
+  if (!check_factors(call, product.a, product.b) || !check_out(call, &product) ||
+      !check_addbmm_addend(call, product.addend, product.out)) {
     return;
   }
   if (fh_on_chip(call, call->op->chips)) {
+    check_dtype_on_chip(call, args->self);
+    check_dtype_on_chip(call, args->batch1);
+    check_dtype_on_chip(call, args->batch2);
     check_factor_on_chip(call, "beta", args->beta);
     check_factor_on_chip(call, "alpha", args->alpha);
-    gemm.rounding = rounding_on_chip(call, &gemm, args->cube_math_type);
+    product.rounding = rounding_on_chip(call, &product, args->cube_math_type);
   }
-  fh_emit_gemm(call, &gemm);
+  fh_emit_product(call, &product);
 }

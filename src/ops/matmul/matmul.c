@@ -1,15 +1,15 @@
 // The plain matrix products. All are torch.matmul, on the ranks that their schemas allow.
 #include "ops/matmul/matmul.ops.h"
 #include "plan/expect.h"
-#include "plan/gemm.h"
+#include "plan/product.h"
 
 static bool broadcast_batch(int *rank, int64_t *shape, fh_view matrices) {
   matrices.rank -= 2;
   return fh_broadcast_shape(rank, shape, &matrices);
 }
 
-void fh_plan_matmul(fh_call *call, const fh_matmul_args *args) {
-  const fh_view *left = args->self, *right = args->mat2;
+static void plan_product(fh_call *call, const fh_view *left, const fh_view *right,
+                         const fh_view *out) {
   const fh_view a = left->rank == 1 ? fh_view_insert_axis(left, 0, 1) : *left;
   const fh_view b = right->rank == 1 ? fh_view_insert_axis(right, 1, 1) : *right;
   int rank = 0;
@@ -28,6 +28,14 @@ void fh_plan_matmul(fh_call *call, const fh_matmul_args *args) {
   shape[rank++] = a.shape[a.rank - 2];
   shape[rank++] = b.shape[b.rank - 1];
   fh_view product;
-  if (!fh_expect_shape_loosely(call, args->out, rank, shape, &product)) return;
-  fh_emit_gemm(call, &(fh_gemm){.out = &product, .a = &a, .b = &b, .alpha = 1});
+  if (!fh_expect_shape_loosely(call, out, rank, shape, &product)) return;
+  fh_emit_product(call, &(fh_product){&product, &a, &b});
+}
+
+void fh_plan_matmul(fh_call *call, const fh_matmul_args *args) {
+  plan_product(call, args->self, args->mat2, args->out);
+}
+
+void fh_plan_dot(fh_call *call, const fh_dot_args *args) {
+  plan_product(call, args->self, args->tensor, args->out);
 }

@@ -2,13 +2,15 @@ import mmap
 from math import inf, nan
 
 import pytest
-import torch
 
 import foothill
+import torch
 from harness import (
     ABS,
     BF16,
     BOOL,
+    C64,
+    C128,
     F16,
     F32,
     F64,
@@ -98,6 +100,7 @@ LAYOUTS = [(ROWS, ROWS), (COLUMNS, ROWS), (ROWS, COLUMNS), (COLUMNS, COLUMNS)]
 
 record(
     "Addbmm",
+    dtypes=(F32, F16, BF16),
     inplace=True,
     alias="self",
     reference=addbmm,
@@ -143,7 +146,10 @@ record(
         call(T(1, 5), T(2, 0, 4), T(2, 4, 5), 1, 1, out=Out(0, 5)).rejected("both empty"),
         call(T(0, 5), T(2, 3, 4), T(2, 4, 5), 1, 1, out=Out(3, 5)).rejected("both empty"),
         lambda cube=(-1, 5): product(1, 2, 2, 2, cubeMathType=cube).rejected("cubeMathType"),
+        call(T(()), T(2, 3, 4), T(2, 4, 5), 2, 3).on(F32, F64, I8, I64, C64),
+        call(T(5), T(1, 3, 4), T(2, 4, 5), 0, 1).on(F64, I32, C128),
         # Chips.
+        on_chip(A2, 0, F64).rejected("DOUBLE"),
         lambda soc=(A2, A3), cube=(0, 4): on_chip(soc, cube),
         lambda soc=(A2, A3), cube=(1, 3): on_chip(soc, cube).judged(reference=rounding(to_hf32)),
         lambda soc=(A2, FIRST_910, INFERENCE): on_chip(soc, 2).judged(reference=rounding(to_fp16)),
@@ -163,6 +169,7 @@ record(
 
 record(
     "Baddbmm",
+    dtypes=(F32, F16, BF16),
     alias="self",
     reference=lambda self, batch1, batch2, beta, alpha: combine(self, batch1 @ batch2, beta, alpha),
     scale=ABS,
@@ -192,6 +199,7 @@ record(
 
 record(
     "Addmm",
+    dtypes=(F32, F16, BF16),
     inplace=True,
     alias="self",
     reference=lambda self, mat1, mat2, beta, alpha: combine(self, mat1 @ mat2, beta, alpha),
@@ -202,6 +210,9 @@ record(
         opinfo("addmm", from_opinfo),
         lambda m, k, n, beta=(0, 1, -0.5): call(T(m, n), T(m, k), T(k, n), beta, 2),
         lambda m, k, n: call(T(n), T(m, k), T(k, n, order=(1, 0)), 1, 1),
+        lambda m, k, n: call(T(n), T(m, k), T(k, n), 2, 3).on(F64, I64),
+        call(T(3, 5), T(3, 4), T(4, 5), 1j, 2 - 1j).on(C64),
+        call(T(3, 5), T(3, 4), T(4, 5), 1j, 1, out=Out(3, 5)).rejected("beta is complex"),
         call(T(3, 5), T(3, 4), T(6, 5), 1, 1, out=Out(3, 5)).rejected("as many columns"),
     ],
 )

@@ -1,10 +1,28 @@
 import ctypes
 
 import pytest
-import torch
 
+import torch
 from foothill.capi import api
-from harness import ABS, BF16, F16, F32, INVALID, Out, T, call, data, opinfo, record
+from harness import (
+    ABS,
+    BF16,
+    C64,
+    C128,
+    F16,
+    F32,
+    F64,
+    I32,
+    I64,
+    INVALID,
+    U8,
+    Out,
+    T,
+    call,
+    data,
+    opinfo,
+    record,
+)
 
 NZ = 29  # ACL_FORMAT_FRACTAL_NZ
 
@@ -20,6 +38,7 @@ def rows(m, k, **options):
 
 record(
     "Mm",
+    dtypes=(F32, F16, BF16),
     reference=lambda self, mat2: self @ mat2,
     scale=ABS,
     samples=[
@@ -39,6 +58,7 @@ record(
 
 record(
     "BatchMatMul",
+    dtypes=(F32, F16, BF16),
     reference=lambda self, mat2: self @ mat2,
     scale=ABS,
     samples=[
@@ -52,6 +72,7 @@ record(
 
 record(
     "Matmul",
+    dtypes=(F32, F16, BF16),
     reference=lambda self, mat2: torch.matmul(self, mat2),
     scale=ABS,
     samples=[
@@ -69,12 +90,16 @@ record(
             out=Out(dtype=F32),
         ).on(F16, BF16),
         call(T(2, 1, 2, 1, 2, 1, 3, 4), T(2, 1, 2, 1, 2, 4, 5)),
+        call(T(2, 1, 2, 1, 2, 1, 3, 4), T(2, 1, 2, 1, 2, 4, 5)).on(F64, I64, C64, C128),
+        call(T(2, 150, 190), T(190, 160)).on(I32),
+        call(T(3, 9), T(9)).on(U8),
         call(T(3), T(4)).rejected("inner sizes"),
     ],
 )
 
 record(
     "Mv",
+    dtypes=(F32, F16, BF16),
     reference=lambda self, vec: self @ vec,
     scale=ABS,
     samples=[

@@ -53,11 +53,16 @@ static void find_block(const fh_gemm_job *job, int64_t task, fh_gemm_scratch *sc
   }
 }
 
+static int64_t out_run(const fh_gemm_job *job) { return job->source ? job->source->out_run : 0; }
+
 static char *address_in(const fh_gemm_job *job, const block *of, int operand, int64_t row,
                         int64_t column) {
   const fh_gemm_matrix *matrix = &job->operands[operand];
-  return matrix->data ? of->batch.data[operand] + row * matrix->row + column * matrix->column
-                      : NULL;
+  if (!matrix->data) return NULL;
+  char *const line = of->batch.data[operand] + row * matrix->row;
+  const int64_t run = operand == FH_GEMM_OUT ? out_run(job) : 0;
+  return run ? line + column / run * job->source->out_run_stride + column % run * matrix->column
+             : line + column * matrix->column;
 }
 
 static chunk find_chunk(const fh_gemm_job *job, const block *of, int64_t index) {
@@ -104,9 +109,9 @@ static void finish_strided(const fh_gemm_job *job, fh_gemm_ending rest, float *b
     row.rows = 1;
     row.sums += i * row.sums_row;
     if (row.row_scale) row.row_scale += i * row.row_scale_row;
-    if (row.addend) {
-      row.addend = gather_row(&job->operands[FH_GEMM_ADDEND], row.addend + i * row.addend_row,
-                              row.columns, addends);
+    if (row.addend) row.addend += i * row.addend_row;
+    if (!row.addend_repeats) {
+      row.addend = gather_row(&job->operands[FH_GEMM_ADDEND], row.addend, row.columns, addends);
     }
     char *const to = rest.out + i * rest.out_row;
     row.out = has_dense_rows(out) ? to : (char *)results;
@@ -115,32 +120,43 @@ static void finish_strided(const fh_gemm_job *job, fh_gemm_ending rest, float *b
   }
 }
 
-// Turns the sums for some of a block's rows into outputs.
-static void finish(const fh_gemm_job *job, const block *of, int64_t row, int64_t rows,
-                   const float *sums, fh_gemm_scratch *scratch) {
+static void finish_columns(const fh_gemm_job *job, const block *of, int64_t row, int64_t rows,
+                           int64_t column, int64_t columns, const float *sums,
+                           fh_gemm_scratch *scratch) {
   const fh_gemm_matrix *out = &job->operands[FH_GEMM_OUT], *addend = &job->operands[FH_GEMM_ADDEND];
   const fh_gemm_ending ending = {
       .rows = rows,
-      .columns = of->columns,
+      .columns = columns,
       .sums = sums,
       .sums_row = of->sums_row,
       .alpha = job->params.alpha,
       .beta = job->params.beta,
-      .out = address_in(job, of, FH_GEMM_OUT, row, of->column),
-      .addend = address_in(job, of, FH_GEMM_ADDEND, row, of->column),
+      .out = address_in(job, of, FH_GEMM_OUT, row, column),
+      .addend = address_in(job, of, FH_GEMM_ADDEND, row, column),
       .row_scale = address_in(job, of, FH_GEMM_ROW_SCALE, row, 0),
-      .column_scale = address_in(job, of, FH_GEMM_COLUMN_SCALE, 0, of->column),
+      .column_scale = address_in(job, of, FH_GEMM_COLUMN_SCALE, 0, column),
       .out_row = out->row,
       .addend_row = addend->row,
       .row_scale_row = job->operands[FH_GEMM_ROW_SCALE].row,
       .out_dtype = out->dtype,
       .addend_dtype = addend->dtype,
+      .addend_repeats = addend->data && addend->column == 0,
   };
-  if (has_dense_rows(out) && has_dense_rows(addend) &&
+  if (has_dense_rows(out) && (ending.addend_repeats || has_dense_rows(addend)) &&
       has_dense_rows(&job->operands[FH_GEMM_COLUMN_SCALE])) {
     job->kernels->finish(&ending);
   } else {
     finish_strided(job, ending, scratch->staged);
+  }
+}
+
+// Turns the sums for some of a block's rows into outputs.
+static void finish(const fh_gemm_job *job, const block *of, int64_t row, int64_t rows,
+                   const float *sums, fh_gemm_scratch *scratch) {
+  const int64_t run = out_run(job), end = of->column + of->columns;
+  for (int64_t column = of->column, count; column < end; column += count, sums += count) {
+    count = run ? fh_min(end - column, run - column % run) : end - column;
+    finish_columns(job, of, row, rows, column, count, sums, scratch);
   }
 }
 

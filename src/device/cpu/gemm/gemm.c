@@ -64,7 +64,7 @@ static void describe(fh_gemm_job *job, const fh_step *step, const fh_cpu_context
   // The sums are then zero, and -0 is the one number that changes no addend.
   if (!a->access) job->params.alpha = job->operands[FH_GEMM_ADDEND].data ? -1 : 1;
   job->part_sums = context->shared_scratch;
-  job->decode = NULL;
+  job->source = NULL;
 }
 
 static void swap(int64_t *x, int64_t *y) {
@@ -119,7 +119,7 @@ static fh_gemm_method method_for(const fh_gemm_job *job, int64_t rows, int64_t c
                                  const fh_gemm_matrix *b) {
   enum { STREAMED_DEPTH = 8, STREAMED_ROWS = 16, STREAMED_BF16_ROWS = 6 };
   enum { DOTTED_DEPTH = 64, DOTTED_ROWS = 8, DOTTED_BF16_ROWS = 3 };
-  if (!b->data || job->params.rounding != FH_GEMM_EXACT) return FH_GEMM_PACKED;
+  if (!b->data || job->source || job->params.rounding != FH_GEMM_EXACT) return FH_GEMM_PACKED;
   const bool has_bf16 = job->engine->word_dtype == ACL_BF16;
   if (b->column == b->size && fh_dtype_in(b->dtype, FH_FLOATS) && job->depth >= DOTTED_DEPTH &&
       rows <= (has_bf16 ? DOTTED_BF16_ROWS : DOTTED_ROWS) && columns >= rows) {
@@ -140,14 +140,14 @@ static void choose_route(fh_gemm_job *job) {
   const fh_isa isa = fh_cpu_isa();
   const fh_gemm_matrix *a = &job->operands[FH_GEMM_A], *b = &job->operands[FH_GEMM_B];
   const fh_gemm_engine *bf16 = bf16_engines[isa];
-  const bool fits_bf16 = bf16 && b->data && job->params.rounding == FH_GEMM_EXACT &&
+  const bool fits_bf16 = bf16 && a->data && job->params.rounding == FH_GEMM_EXACT &&
                          bf16->pack[a->dtype][0][0] && bf16->pack[b->dtype][0][0];
   job->engine = fits_bf16 ? bf16 : fh_gemm_fp32_engine[isa];
   job->kernels = fh_gemm_rows[isa];
   job->dots = fh_dot_kernels[isa];
 
   job->method = method_for(job, job->rows, job->columns, b);
-  if (job->method == FH_GEMM_PACKED && b->data) {
+  if (job->method == FH_GEMM_PACKED && b->data && !job->source) {
     job->method = method_for(job, job->columns, job->rows, a);
     if (job->method != FH_GEMM_PACKED || is_better_transposed(job)) transpose(job);
   }
@@ -183,12 +183,12 @@ static void run_gemm(const fh_step *step, const fh_cpu_context *context) {
   run(&job);
 }
 
-void fh_cpu_gemm_decoding(const fh_step *step, const fh_cpu_context *context,
-                          fh_gemm_decoder *decode, const void *source) {
+void fh_cpu_gemm_reading(const fh_step *step, const fh_cpu_context *context,
+                         const fh_gemm_source *source) {
   fh_gemm_job job;
   describe(&job, step, context);
-  job.decode = decode;
-  job.decoder_source = source;
+  job.source = source;
+  job.operands[FH_GEMM_B].dtype = source->dtype;
   run(&job);
 }
 

@@ -28,7 +28,7 @@ enum {
 };
 
 typedef struct {
-  float staged[FH_GEMM_MAX_LANES * (FH_GEMM_MAX_DEPTH + FH_GEMM_PADDING)];
+  float staged[FH_GEMM_MAX_PANEL_COLUMNS * (FH_GEMM_MAX_STEPS / 2 + FH_GEMM_PADDING)];
   float a[FH_GEMM_BAND_ROWS * (FH_GEMM_MAX_STEPS + 2 * FH_GEMM_PADDING)];
   float b[FH_GEMM_B_WORDS + FH_GEMM_MAX_COLUMNS * (FH_GEMM_PADDING + 1)];
   float sums[FH_GEMM_SUM_WORDS];
@@ -52,8 +52,7 @@ typedef struct {
   fh_gemm_params params;
   fh_gemm_matrix operands[FH_GEMM_OPERAND_COUNT];
   fh_nest batch_axes;
-  fh_gemm_decoder *decode;
-  const void *decoder_source;
+  const fh_gemm_source *source;  // of `b`, or null
 
   const fh_gemm_engine *engine;
   const fh_gemm_row_kernels *kernels;

@@ -5,8 +5,10 @@
 
 enum {
   CACHE_LINE = 64,
-  STAGED_ROW_BYTES = sizeof(((fh_gemm_scratch *)0)->staged) / FH_GEMM_MAX_LANES,
+  STAGED_BYTES = sizeof(((fh_gemm_scratch *)0)->staged),
+  STAGED_ROW_BYTES = (FH_GEMM_MAX_DEPTH + FH_GEMM_PADDING) * FH_GEMM_WORD_BYTES,
 };
+_Static_assert(STAGED_ROW_BYTES *FH_GEMM_MAX_LANES <= STAGED_BYTES, "a square's lines must fit");
 
 // Packed A has a row for each line, and packed B a row for each step.
 typedef struct {
@@ -40,25 +42,47 @@ static void gather_lines(const fh_gemm_matrix *from, int64_t line, int64_t lines
   }
 }
 
-// Any other source is gathered or decoded into dense lines first, a few at a time.
-static void pack_staged(const fh_gemm_job *job, const fh_gemm_matrix *from,
-                        const fh_gemm_slab *slab, float *buffer, destination to) {
-  const fh_dtype dtype = from->data ? from->dtype : ACL_FLOAT;
-  const int64_t size = fh_dtype_size(dtype), panel_columns = job->engine->panel_columns;
-  const fh_gemm_matrix staged = {(char *)buffer, dtype, size, STAGED_ROW_BYTES, size};
+static destination at_line(const fh_gemm_job *job, destination to, int64_t line) {
+  const int64_t panel_columns = job->engine->panel_columns;
+  to.data += to.rows_are_lines
+                 ? line * to.row
+                 : line / panel_columns * to.panel + line % panel_columns * FH_GEMM_WORD_BYTES;
+  return to;
+}
+
+// Any other matrix is gathered into dense lines first, a few at a time.
+static void pack_gathered(const fh_gemm_job *job, const fh_gemm_matrix *from,
+                          const fh_gemm_slab *slab, float *buffer, destination to) {
+  const fh_gemm_matrix staged = {(char *)buffer, from->dtype, from->size, STAGED_ROW_BYTES,
+                                 from->size};
   for (int64_t line = 0; line < slab->lines; line += FH_GEMM_MAX_LANES) {
     const int64_t lines = fh_min(slab->lines - line, FH_GEMM_MAX_LANES);
-    if (from->data) {
-      gather_lines(from, line, lines, slab->depth, staged.data);
-    } else {
-      job->decode(job->decoder_source, slab->line + line, lines, slab->k, slab->depth, buffer,
-                  STAGED_ROW_BYTES / sizeof(float));
-    }
-    destination part = to;
-    part.data += to.rows_are_lines
-                     ? line * to.row
-                     : line / panel_columns * to.panel + line % panel_columns * FH_GEMM_WORD_BYTES;
-    pack_dense(job, &staged, lines, slab->depth, part);
+    gather_lines(from, line, lines, slab->depth, staged.data);
+    pack_dense(job, &staged, lines, slab->depth, at_line(job, to, line));
+  }
+}
+
+// A source is read a panel at a time: into the panel itself, if its runs are rows of words.
+static void pack_read(const fh_gemm_job *job, const char *origin, const fh_gemm_slab *slab,
+                      float *buffer, destination to) {
+  const fh_gemm_source *source = job->source;
+  const int64_t size = fh_dtype_size(source->dtype), depth = slab->depth;
+  const int64_t panel_columns = job->engine->panel_columns;
+  const int64_t most = source->along_k ? fh_max(panel_columns, FH_GEMM_MAX_LANES) : panel_columns;
+  const int64_t stride = source->along_k ? STAGED_BYTES / most : most * size;
+  const fh_gemm_matrix staged = {(char *)buffer, source->dtype, size,
+                                 source->along_k ? stride : size, source->along_k ? size : stride};
+  for (int64_t line = 0; line < slab->lines; line += most) {
+    const int64_t first = slab->line + line, lines = fh_min(slab->lines - line, most);
+    const destination part = at_line(job, to, line);
+    const bool is_direct = !source->along_k && size == FH_GEMM_WORD_BYTES;
+    const fh_gemm_reading reading =
+        source->along_k
+            ? (fh_gemm_reading){origin, first, lines, slab->k, depth, staged.data, stride}
+        : is_direct ? (fh_gemm_reading){origin, slab->k, depth, first, lines, part.data, part.row}
+                    : (fh_gemm_reading){origin, slab->k, depth, first, lines, staged.data, stride};
+    source->read(source->context, &reading);
+    if (!is_direct) pack_dense(job, &staged, lines, depth, part);
   }
 }
 
@@ -69,18 +93,21 @@ static bool fills_words(const fh_gemm_job *job, int64_t depth) {
 // Segments are packed end to end, so each overwrites the padding of the one before.
 static void pack(const fh_gemm_job *job, fh_gemm_matrix from, fh_gemm_slab slab,
                  fh_gemm_scratch *scratch, destination to) {
-  if (from.segment == slab.depth * from.column && fills_words(job, slab.depth)) {
+  const bool is_read = job->source && !to.rows_are_lines;
+  if (!is_read && from.segment == slab.depth * from.column && fills_words(job, slab.depth)) {
     slab.depth *= slab.segments;
     slab.segments = 1;
   }
-  const bool is_dense = from.data && (from.row == from.size || from.column == from.size);
+  const bool is_dense = from.row == from.size || from.column == from.size;
   const int64_t step_bytes = to.rows_are_lines ? FH_GEMM_WORD_BYTES : to.row;
   for (int64_t i = 0; i < slab.segments; i++) {
     if (from.data) from.data = (char *)slab.data + i * from.segment;
-    if (is_dense) {
+    if (is_read) {
+      pack_read(job, from.data, &slab, scratch->staged, to);
+    } else if (is_dense) {
       pack_dense(job, &from, slab.lines, slab.depth, to);
     } else {
-      pack_staged(job, &from, &slab, scratch->staged, to);
+      pack_gathered(job, &from, &slab, scratch->staged, to);
     }
     to.data += fh_gemm_steps(job, slab.depth) * step_bytes;
   }
@@ -131,8 +158,9 @@ void fh_gemm_prepare_a(const fh_gemm_job *job, const fh_gemm_slab *slab, fh_gemm
 static bool b_serves_unpacked(const fh_gemm_job *job, const fh_gemm_slab *slab) {
   enum { COMPACT_STEP_BYTES = 512 };
   const fh_gemm_matrix *b = &job->operands[FH_GEMM_B];
-  return holds_words(job, b) && b->row == FH_GEMM_WORD_BYTES && b->size == FH_GEMM_WORD_BYTES &&
-         slab->lines % job->engine->lanes == 0 && fh_abs(b->column) <= COMPACT_STEP_BYTES;
+  return !job->source && holds_words(job, b) && b->row == FH_GEMM_WORD_BYTES &&
+         b->size == FH_GEMM_WORD_BYTES && slab->lines % job->engine->lanes == 0 &&
+         fh_abs(b->column) <= COMPACT_STEP_BYTES;
 }
 
 void fh_gemm_prepare_b(const fh_gemm_job *job, const fh_gemm_slab *slab, fh_gemm_scratch *scratch,

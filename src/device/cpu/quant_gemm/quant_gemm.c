@@ -142,26 +142,31 @@ static void decode_patches(const weights *w, int64_t column, int64_t columns, in
   }
 }
 
-static bool has_patches(const weights *w, int64_t column, int64_t columns) {
+static bool has_patches(const weights *w, int64_t column) {
   const int64_t *stride = w->view->stride;
-  return stride[ALONG_N] == 1 && columns <= FH_QUANT_PATCH_COLUMNS &&
+  return stride[ALONG_N] == 1 &&
          starts_at_bytes(w->view, weight_index(w, 0, column), stride[ALONG_K]);
 }
 
-static void decode(const void *source, int64_t column, int64_t columns, int64_t k, int64_t depth,
-                   float *to, int64_t to_stride) {
-  const weights *w = source;
-  if (has_patches(w, column, columns)) {
-    decode_patches(w, column, columns, k, depth, (fh_float_rows){to, to_stride});
-    return;
-  }
+static void decode_columns(const weights *w, int64_t column, int64_t columns, int64_t k,
+                           int64_t depth, fh_float_rows to) {
+  if (has_patches(w, column)) return decode_patches(w, column, columns, k, depth, to);
   for (int64_t c = 0; c < columns; c++) {
     const int64_t next = column + columns + c;
     if (w->has_runs && next < w->view->shape[ALONG_N]) prefetch_run(w, next, k, depth);
     for (int64_t done = 0; done < depth; done += RUN_STEPS * STEP) {
       decode_run(w, column + c, k + done, fh_min(depth - done, RUN_STEPS * STEP),
-                 to + c * to_stride + done);
+                 fh_float_row(to, c) + done);
     }
+  }
+}
+
+static void decode(const void *context, const fh_gemm_reading *reading) {
+  const fh_float_rows to = {(float *)reading->to, reading->to_stride / (int64_t)sizeof(float)};
+  for (int64_t done = 0; done < reading->runs; done += FH_QUANT_PATCH_COLUMNS) {
+    decode_columns(context, reading->run + done,
+                   fh_min(reading->runs - done, FH_QUANT_PATCH_COLUMNS), reading->start,
+                   reading->length, (fh_float_rows){fh_float_row(to, done), to.stride});
   }
 }
 
@@ -176,7 +181,7 @@ static void multiply_by_blocks(const fh_step *step, const fh_cpu_context *contex
   *bias = fh_view_insert_axis(bias, 0, operands[FH_GEMM_OUT].view.shape[0]);
   fh_gemm_params params = {.alpha = 1, .beta = 1};
   const fh_step product = {FH_PRIM_GEMM, FH_GEMM_OPERAND_COUNT, operands, &params};
-  fh_cpu_gemm_decoding(&product, context, decode, w);
+  fh_cpu_gemm_reading(&product, context, &(fh_gemm_source){decode, w, ACL_FLOAT, .along_k = true});
 }
 
 // ---- A few rows

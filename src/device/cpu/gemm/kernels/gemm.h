@@ -90,6 +90,7 @@ typedef struct {
   const char *addend, *row_scale, *column_scale;
   int64_t out_row, addend_row, row_scale_row;
   fh_dtype out_dtype, addend_dtype;
+  bool addend_repeats;  // along its rows, which then have one element
 } fh_gemm_ending;
 
 typedef struct {

@@ -81,19 +81,22 @@ SIMD_INLINE void store_narrowed(fh_dtype dtype, char *to, vf32 x, int64_t count)
   return count == VF32_LANES ? vh16_store(to, halves) : vh16_store_partial(to, halves, count);
 }
 
+SIMD_INLINE vf32 load_addend(const fh_gemm_ending *row, int64_t column, int64_t count) {
+  const fh_dtype dtype = row->addend_dtype;
+  return dtype == ACL_FLOAT  ? load_widened(ACL_FLOAT, row->addend + 4 * column, count)
+         : dtype == ACL_BF16 ? load_widened(ACL_BF16, row->addend + 2 * column, count)
+                             : load_widened(ACL_FLOAT16, row->addend + 2 * column, count);
+}
+
 SIMD_INLINE void finish_vector(const fh_gemm_ending *row, int64_t column, int64_t count,
-                               float scale, fh_dtype out_dtype) {
+                               float scale, vf32 repeated, fh_dtype out_dtype) {
   vf32 x = vf32_load(row->sums + column);
   if (row->column_scale) {
     x *= load_widened(ACL_FLOAT, row->column_scale + column * sizeof(float), count);
   }
   x *= scale;
   if (row->addend) {
-    const fh_dtype dtype = row->addend_dtype;
-    const vf32 addend =
-        dtype == ACL_FLOAT  ? load_widened(ACL_FLOAT, row->addend + 4 * column, count)
-        : dtype == ACL_BF16 ? load_widened(ACL_BF16, row->addend + 2 * column, count)
-                            : load_widened(ACL_FLOAT16, row->addend + 2 * column, count);
+    const vf32 addend = row->addend_repeats ? repeated : load_addend(row, column, count);
     x = vf32_fma(vf32_splat(row->beta), addend, x);
   }
   store_narrowed(out_dtype, row->out + column * element_bytes(out_dtype), x, count);
@@ -104,12 +107,14 @@ SIMD_INLINE void finish_rows(fh_gemm_ending row, fh_dtype out_dtype) {
     float scale = 1;
     if (row.row_scale) memcpy(&scale, row.row_scale, sizeof scale);
     scale *= row.alpha;
+    const vf32 repeated = vf32_splat(row.addend_repeats ? load_addend(&row, 0, 1)[0] : 0);
     int64_t column = 0;
 #pragma GCC unroll 2
     for (; column + VF32_LANES <= row.columns; column += VF32_LANES) {
-      finish_vector(&row, column, VF32_LANES, scale, out_dtype);
+      finish_vector(&row, column, VF32_LANES, scale, repeated, out_dtype);
     }
-    if (column < row.columns) finish_vector(&row, column, row.columns - column, scale, out_dtype);
+    if (column < row.columns)
+      finish_vector(&row, column, row.columns - column, scale, repeated, out_dtype);
     row.sums += row.sums_row;
     row.out += row.out_row;
     if (row.addend) row.addend += row.addend_row;
@@ -120,7 +125,9 @@ SIMD_INLINE void finish_rows(fh_gemm_ending row, fh_dtype out_dtype) {
 // The usual endings get loops of their own, in which nothing is left to test.
 SIMD_INLINE void finish_as(const fh_gemm_ending *ending, fh_dtype out_dtype) {
   // NOLINTBEGIN(bugprone-branch-clone): each copy is compiled knowing its condition.
-  if (!ending->column_scale && !ending->addend) {
+  if (!ending->column_scale && !ending->addend && !ending->addend_repeats) {
+    finish_rows(*ending, out_dtype);
+  } else if (!ending->column_scale && ending->addend_repeats) {
     finish_rows(*ending, out_dtype);
   } else if (!ending->column_scale && ending->addend_dtype == out_dtype) {
     finish_rows(*ending, out_dtype);
