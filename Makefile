@@ -8,7 +8,7 @@ PYTHON := FOOTHILL_TOOLKIT="$(abspath $(BUILD))" PYTHONPATH=python .venv/bin/pyt
 TORCH_PYTHON := $(BUILD)/bin/foothill run .venv-torch/bin/python
 CONFIGURE := cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 
-.PHONY: all demo install test test-torch test-llama test-cuda-simulated gpu-check bench bench-records bench-llama bench-scaling lint operator-table clean
+.PHONY: all demo install test test-torch test-llama test-cuda-simulated gpu-check bench bench-records bench-torch bench-llama bench-scaling lint operator-table clean
 
 all:
 	@tools/setup build
@@ -57,6 +57,10 @@ bench: all
 bench-records: all
 	@tools/setup test
 	$(PYTHON) -m bench --records $(BENCH_FLAGS)
+
+bench-torch: all
+	@VENV=.venv-torch tools/setup torch
+	$(TORCH_PYTHON) -m bench.models $(BENCH_FLAGS)
 
 bench-scaling: all
 	@tools/setup test bench
