@@ -60,7 +60,7 @@ bench-records: all
 
 bench-torch: all
 	@VENV=.venv-torch tools/setup torch
-	$(TORCH_PYTHON) -m bench.models $(BENCH_FLAGS)
+	THP_MEM_ALLOC_ENABLE=1 $(TORCH_PYTHON) -m bench.models $(BENCH_FLAGS)
 
 bench-scaling: all
 	@tools/setup test bench

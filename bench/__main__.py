@@ -28,6 +28,8 @@ def configure_peers() -> None:
     os.environ |= _PEER_LIMITS.get(os.environ.get("FOOTHILL_ISA", "").strip().lower(), {})
     if threads := os.environ.get("FOOTHILL_NUM_THREADS"):
         os.environ |= {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads}
+    # Foothill's memory has huge pages, so PyTorch's gets them too.
+    os.environ["THP_MEM_ALLOC_ENABLE"] = "1"
     # OpenBLAS would otherwise spin through the next route's turn.
     os.environ["OPENBLAS_THREAD_TIMEOUT"] = "22"
 

@@ -63,3 +63,8 @@ def size_in_bytes(*tensors: torch.Tensor) -> int:
 
 def dims(*sizes: int) -> str:
     return ",".join(map(str, sizes))
+
+
+def has_onednn_kernel(dtype: torch.dtype) -> bool:
+    query = f"_is_mkldnn_{DTYPE_LABELS[dtype].lower()}_supported"
+    return dtype == torch.float32 or bool(getattr(torch.ops.mkldnn, query)())

@@ -1,4 +1,4 @@
-"""The C loop in which a call is timed: both phases and the synchronisation."""
+"""The C loop in which a call is timed: both phases of each, then one synchronisation."""
 
 import ctypes
 from collections.abc import Callable, Sequence
@@ -24,9 +24,8 @@ int repeat(int (*plan)({parameters}, uint64_t *, aclOpExecutor **),
     aclOpExecutor *executor;
     status = plan({arguments}, &size, &executor);
     if (status == 0) status = launch(NULL, size, executor, stream);
-    if (status == 0) status = wait(stream);
   }}
-  return status;
+  return status == 0 ? wait(stream) : status;
 }}
 """
 

@@ -7,9 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import torch
-
 import foothill
+import torch
 from foothill._runtime import borrowed_stream, start
 from foothill._tensor import as_tensor
 from foothill.capi import api, check
@@ -25,6 +24,30 @@ def foothill_route(name: str, arguments: Sequence[Any], cleanup: ExitStack) -> N
     call = cleanup.enter_context(operator.prepare(*uploaded))
     repeat = loop(api(), operator, call.arguments, cleanup.enter_context(borrowed_stream()))
     return Native(lambda count: check(repeat(count)))
+
+
+def outputs_of(name: str, arguments: Sequence[Any]) -> dict[int, Any]:
+    """What one call writes, by the place of its argument. The arguments are left as they were."""
+    start()
+    operator: foothill.Operator = getattr(foothill.ops, name)
+    with ExitStack() as cleanup:
+        uploaded = [moved(argument, partial(_upload, cleanup)) for argument in arguments]
+        operator(*uploaded)
+        return {
+            place: _downloaded(uploaded[place], argument)
+            for place, argument in enumerate(arguments)
+            if operator.parameters[place].written and argument is not None
+        }
+
+
+def _downloaded(uploaded: Any, like: Any) -> Any:
+    if isinstance(like, list):
+        return [_downloaded(*pair) for pair in zip(uploaded, like, strict=True)]
+    size = like.untyped_storage().nbytes()
+    host = torch.empty(size, dtype=torch.uint8, device="cpu")
+    kind = api().ACL_MEMCPY_DEVICE_TO_HOST
+    check(api().aclrtMemcpy(host.data_ptr(), size, uploaded.address, size, kind))
+    return host.view(like.dtype).as_strided(like.shape, like.stride(), like.storage_offset())
 
 
 def moved(value: Any, copy: Callable[[int, int], int]) -> Any:

@@ -1,4 +1,4 @@
-"""The results as a table, as JSON and as a chart."""
+"""The results as a table and as JSON."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -57,22 +57,3 @@ def table_row(result: Result) -> str:
 def write_json(path: Path, setting: Mapping[str, object], results: Sequence[Result]) -> None:
     rows = [asdict(result) | {"ratio": result.ratio} for result in results]
     path.write_text(json.dumps({**setting, "rows": rows}, indent=1) + "\n")
-
-
-def write_chart(path: Path, title: str, results: Sequence[Result]) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(9, 1.2 + 0.22 * len(results)), layout="constrained")
-    axes = figure.subplots()
-    names = [f"{result.operator}  {result.label}" for result in results]
-    colours = ["#2a7f62" if result.meets_target else "#d98c3f" for result in results]
-    axes.barh(names, [result.ratio - 1 for result in results], left=1, color=colours)
-    axes.scatter([result.target for result in results], names, marker="|", color="black", zorder=3)
-    axes.axvline(1, color="grey", linewidth=0.8)
-    axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter("{x:g}x")
-    axes.set_xlabel("Speed relative to the fastest peer (black mark: target; orange: missed)")
-    axes.set_ylim(len(results), -1)
-    axes.tick_params(labelsize=8)
-    axes.set_title(title, fontsize=10)
-    figure.savefig(path, dpi=100)

@@ -11,16 +11,16 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
-import torch
-
 import foothill
+import torch
 from foothill.capi import api, check
 
 from . import cases, gpu
+from .agreement import require_agreement
 from .case import Case, Compiled
 from .limits import measure_limits
-from .ours import foothill_route
-from .report import HEADER, Result, duration, table_row, write_chart, write_json
+from .ours import foothill_route, outputs_of
+from .report import HEADER, Result, duration, table_row, write_json
 from .timing import race, repeater
 
 
@@ -48,6 +48,8 @@ def run_case(case: Case, limits: Mapping[str, float], rounds: int, quick: bool) 
     with ExitStack() as cleanup:
         if case.settings:
             cleanup.enter_context(foothill.settings(**case.settings))
+        outputs = outputs_of(case.operator, workload.arguments)
+        require_agreement(f"{case.operator} {case.label}", workload, peers, outputs)
         ours = foothill_route(case.operator, workload.arguments, cleanup)
         seconds, peer_seconds = race(ours.repeat, peers, rounds)
     share = workload.work / seconds / limits[workload.limit] if limits else 0
@@ -108,6 +110,5 @@ def run(options: Namespace) -> int:
         options.output.mkdir(parents=True, exist_ok=True)
         stem = options.output / (f"{name}-sweep" if options.sweep else name)
         write_json(stem.with_suffix(".json"), {"setting": title, "limits": limits}, results)
-        write_chart(stem.with_suffix(".png"), title, results)
-        print(f"Wrote {stem}.json and {stem}.png")
+        print(f"Wrote {stem}.json")
     return 0

@@ -28,17 +28,17 @@ def repeater(route: Route) -> Repeater:
     else:
         once = route
 
-    def repeat(count: int) -> None:
-        for _ in range(count):
-            once()
+    on_gpu = torch.get_default_device().type == "cuda"
 
-    def repeat_and_wait(count: int) -> None:
-        """Foothill's route waits for each call too."""
-        for _ in range(count):
+    def repeat(count: int) -> object:
+        for _ in range(count - 1):
             once()
+        result = once()
+        if on_gpu:
             torch.cuda.synchronize()
+        return result
 
-    return repeat_and_wait if torch.get_default_device().type == "cuda" else repeat
+    return repeat
 
 
 def seconds_each(repeat: Repeater, count: int) -> float:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy
+
 import torch
 
 from ..case import Case, Route, Workload, random
@@ -29,6 +31,9 @@ def select(count: int, axis: int, rows: int, columns: int) -> Workload:
         "PyTorch index_select": lambda: torch.index_select(source, axis, index, out=out),
         "PyTorch gather": lambda: torch.gather(source, axis, spread, out=out),
     }
+    if source.is_cpu:
+        arrays = source.numpy(), index.numpy()
+        peers["NumPy take"] = partial(numpy.take, *arrays, axis, out.numpy(), "clip")
     return _index(source, [*[None] * axis, index], out, peers)
 
 
@@ -49,6 +54,9 @@ def masked(side: int, density: float) -> Workload:
     peers: dict[str, Route] = {
         "PyTorch masked_select": lambda: torch.masked_select(source, mask, out=out)
     }
+    arrays = mask.flatten().numpy(), source.flatten().numpy()
+    peers["NumPy compress"] = partial(numpy.compress, *arrays, out=out.numpy())
+    peers["NumPy compress, allocating"] = lambda: torch.from_numpy(numpy.compress(*arrays))
     return _index(source, [mask], out, peers)
 
 
@@ -60,18 +68,15 @@ def cache_update(
     starts = torch.randint(length - tokens + 1, (layers,))
     sources = updates.unbind()
 
-    def windows() -> list[torch.Tensor]:
-        return [
-            c.narrow(1, start, tokens) for c, start in zip(caches, starts.tolist(), strict=True)
-        ]
+    windows = [c.narrow(1, start, tokens) for c, start in zip(caches, starts.tolist(), strict=True)]
 
     def copy_each() -> None:
-        for window, source in zip(windows(), sources, strict=True):
+        for window, source in zip(windows, sources, strict=True):
             window.copy_(source)
 
     peers: dict[str, Route] = {
         "PyTorch copy_": copy_each,
-        "PyTorch foreach": lambda: torch._foreach_copy_(windows(), sources),
+        "PyTorch foreach": lambda: torch._foreach_copy_(windows, sources),
     }
     return Workload((caches, starts, updates, None, "update", -2), peers, 2 * updates.nbytes)
 

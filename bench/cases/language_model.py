@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-import torch
 from torch.nn.functional import scaled_dot_product_attention
 
-from ..case import DTYPE_LABELS, Case, Route, Workload, dims, random
+import torch
+
+from ..case import DTYPE_LABELS, Case, Route, Workload, dims, has_onednn_kernel, random
 
 FEW_ROWS = 16  # up to here a product is bound by its weights' bandwidth
 
@@ -16,6 +17,11 @@ def linear(m: int, k: int, n: int, dtype: torch.dtype) -> Workload:
     peers: dict[str, Route] = {"PyTorch": lambda: torch.mm(x, weight.T, out=out)}
     if m == 1:
         peers["PyTorch mv"] = partial(torch.mv, weight, x[0], out=out[0])
+    if dtype != torch.float32:
+        peers["PyTorch in FP32"] = lambda: out.copy_(x.float() @ weight.float().T)
+    if has_onednn_kernel(dtype):
+        onednn = torch.ops.mkldnn._linear_pointwise
+        peers["PyTorch's oneDNN"] = partial(onednn, x, weight, None, "none", [], "")
     arguments = (x, weight.T, out, 0)
     if m <= FEW_ROWS:
         return Workload(arguments, peers)
@@ -42,6 +48,11 @@ def attention(
     peers: dict[str, Route] = {"PyTorch": partial(attend, query, is_causal=m > 1, enable_gqa=True)}
     if m == 1:
         peers["PyTorch, heads as rows"] = partial(attend, query.view(1, key_heads, -1, d))
+    if dtype != torch.float32:
+        rows = query.view(1, key_heads, -1, d) if m == 1 else query
+        peers["PyTorch in FP32"] = lambda: scaled_dot_product_attention(
+            rows.float(), key.float(), value.float(), is_causal=m > 1, enable_gqa=True
+        ).to(dtype)
     tensors = (query, [key], [value], None, hidden, *[None] * 19)
     attributes = (heads, d**-0.5, length, length, "BNSD", key_heads, 0, 0, 0, 0, False, 0, 0)
     return Workload((*tensors, *attributes, out, None), peers)

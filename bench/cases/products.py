@@ -6,7 +6,17 @@ from functools import partial
 import torch
 
 from ..blas import blas_routes
-from ..case import DTYPE_LABELS, Case, Compiled, Route, Workload, dims, random, size_in_bytes
+from ..case import (
+    DTYPE_LABELS,
+    Case,
+    Compiled,
+    Route,
+    Workload,
+    dims,
+    has_onednn_kernel,
+    random,
+    size_in_bytes,
+)
 
 FP32, BF16, FP16 = torch.float32, torch.bfloat16, torch.float16
 ACL_BF16 = 27
@@ -16,7 +26,8 @@ def addbmm(b: int, m: int, k: int, n: int, dtype: torch.dtype, transposed: str =
     """`transposed` names the operands, A and B, that are stored column by column."""
     batch1 = random(b, k, m, dtype=dtype).mT if "A" in transposed else random(b, m, k, dtype=dtype)
     batch2 = random(b, n, k, dtype=dtype).mT if "B" in transposed else random(b, k, n, dtype=dtype)
-    addend, out = random(m, n, dtype=dtype), random(m, n, dtype=dtype)
+    addend = random(m, n, dtype=dtype)
+    out = addend.clone()  # The libraries add to it.
 
     def fold(compute: torch.dtype) -> tuple[torch.Tensor, torch.Tensor]:
         return batch1.transpose(0, 1).reshape(m, -1).to(compute), batch2.reshape(-1, n).to(compute)
@@ -27,7 +38,7 @@ def addbmm(b: int, m: int, k: int, n: int, dtype: torch.dtype, transposed: str =
         return torch.add(linear(left, right.T, None, "none", [], ""), addend, out=out)
 
     # Without FP16 or BF16 instructions PyTorch takes minutes; its way round is through FP32.
-    is_native = dtype == FP32 or not out.is_cpu or _has_onednn_kernel(dtype)
+    is_native = not out.is_cpu or has_onednn_kernel(dtype)
     peers = blas_routes(batch1, batch2, out)
     if is_native or b * m * k * n < 1 << 26:
         peers["PyTorch addbmm"] = lambda: torch.addbmm(addend, batch1, batch2, out=out)
@@ -39,13 +50,10 @@ def addbmm(b: int, m: int, k: int, n: int, dtype: torch.dtype, transposed: str =
 
     arguments = (addend, batch1, batch2, 1.0, 1.0, out, 0)
     if m == 1:
+        row, matrix = batch1.flatten(), batch2.reshape(-1, n).T
+        peers["PyTorch addmv"] = partial(torch.addmv, addend[0], matrix, row, out=out[0])
         return Workload(arguments, peers, size_in_bytes(batch1, batch2))
     return Workload(arguments, peers, 2 * b * m * k * n, "bf16" if dtype == BF16 else "fp32")
-
-
-def _has_onednn_kernel(dtype: torch.dtype) -> bool:
-    query = f"_is_mkldnn_{DTYPE_LABELS[dtype].lower()}_supported"
-    return bool(getattr(torch.ops.mkldnn, query)())
 
 
 def quantised(m: int, b: int, k: int, n: int) -> Workload:
@@ -57,7 +65,7 @@ def quantised(m: int, b: int, k: int, n: int) -> Workload:
         return out.copy_(products * (row_scale[:, None, None] * column_scale))
 
     peers: dict[str, Route] = {}
-    for compute in (FP32, BF16) if not out.is_cpu or _has_onednn_kernel(BF16) else (FP32,):
+    for compute in (FP32, BF16) if not out.is_cpu or has_onednn_kernel(BF16) else (FP32,):
         peers[f"PyTorch bmm in {DTYPE_LABELS[compute]}"] = partial(convert_multiply_scale, compute)
     peers["torch.compile"] = Compiled(convert_multiply_scale, [compute])
     orders = [1, 0, 2], [0, 1, 2], [1, 0, 2]

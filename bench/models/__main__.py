@@ -9,7 +9,7 @@ import statistics
 import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -117,7 +117,13 @@ def main() -> None:
         print(f"| **Geometric mean** | | {label} | | {' | '.join(means)} |")
     if not options.quick:
         options.output.mkdir(parents=True, exist_ok=True)
-        (options.output / "models.json").write_text(json.dumps([*map(asdict, rows)], indent=1))
+        listed = [
+            {"operator": f"Models, {row.dtype}, against {peer}", "label": row.model, "ratio": ratio}
+            for peer in ("eager", "compiled")
+            for row in rows
+            if (ratio := getattr(row, peer))
+        ]
+        (options.output / "models.json").write_text(json.dumps({"rows": listed}, indent=1))
 
 
 if __name__ == "__main__":

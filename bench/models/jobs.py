@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import torch
 import transformers as hf
+
+import torch
 
 Step = Callable[[], torch.Tensor]
 
@@ -124,6 +125,8 @@ JOBS = [
     Job("MobileNetV2", "8 images", _classifier("mobilenet_v2"), _images(8), _infer, True),
     Job("SmolLM2-135M prefill", "256 tokens", _SMOLLM2, _words(1, 256), _infer),
     Job("SmolLM2-135M decode", "1 token after 128", _SMOLLM2, _words(1, 128), _decode),
-    Job("GPT-2 training", "2 x 128", _language_model("gpt2"), _words(2, 128, labelled=True), _train),
+    Job(
+        "GPT-2 training", "2 x 128", _language_model("gpt2"), _words(2, 128, labelled=True), _train
+    ),
     Job("ResNet-18 training", "8 images", _RESNET18, _images(8, labelled=True), _train, True),
 ]
