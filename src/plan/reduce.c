@@ -10,7 +10,7 @@ fh_dtype fh_reduce_type(fh_dtype dtype) {
 // Unsigned, so that an axis that repeats its elements counts as the farthest.
 static uint64_t distance(const fh_view *view, int axis) { return fh_abs(view->stride[axis]) - 1; }
 
-static void sort_into_memory_order(int *axes, int count, const fh_view *view) {
+void fh_sort_into_memory_order(int *axes, int count, const fh_view *view) {
   for (int next = 1; next < count; next++) {
     const int axis = axes[next];
     int i = next;
@@ -23,13 +23,39 @@ void fh_emit_reduce(fh_call *call, const fh_view *out, const fh_view *input, con
                     fh_reduce_params params) {
   if (fh_view_count(out) == 0) return;
   int order[FH_MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
-  sort_into_memory_order(order, out->rank, input);
-  if (params.op != FH_REDUCE_ARGMAX) {
-    sort_into_memory_order(order + out->rank, input->rank - out->rank, input);
+  fh_sort_into_memory_order(order, out->rank, input);
+  if (!fh_gives_position(params.op)) {
+    fh_sort_into_memory_order(order + out->rank, input->rank - out->rank, input);
   }
   fh_operand operands[FH_REDUCE_OPERANDS] = {fh_reads(input), fh_reads(factor), fh_writes(out)};
   for (int i = 0; i < FH_REDUCE_OPERANDS; i++) {
     operands[i].view = fh_view_permute(&operands[i].view, order);
   }
   fh_add_step(call, FH_PRIM_REDUCE, FH_REDUCE_OPERANDS, operands, &params, sizeof params);
+}
+
+void fh_emit_fold(fh_call *call, fh_reduce_op op, const fh_view *out, const fh_view *input) {
+  const bool widens = op == FH_REDUCE_PRODUCT && fh_dtype_is_float(out->dtype);
+  const fh_dtype compute = widens ? ACL_DOUBLE : fh_reduce_type(input->dtype);
+  fh_emit_reduce(call, out, input, NULL, (fh_reduce_params){op, compute});
+}
+
+fh_view fh_as_column(const fh_view *values, const fh_view *rows) {
+  fh_view column = *values;
+  for (; column.rank < rows->rank; column.rank++) {
+    column.shape[column.rank] = 1;
+    column.stride[column.rank] = 0;
+  }
+  return column;
+}
+
+fh_per_row fh_add_per_row(fh_call *call, fh_dtype dtype, const fh_view *rows, int rank) {
+  const fh_view values = fh_add_temporary(call, dtype, rank, rows->shape);
+  return (fh_per_row){values, fh_as_column(&values, rows)};
+}
+
+int64_t fh_row_length(const fh_view *rows, int rank) {
+  int64_t length = 1;
+  for (int axis = rank; axis < rows->rank; axis++) length *= rows->shape[axis];
+  return length;
 }

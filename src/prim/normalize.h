@@ -25,3 +25,24 @@ typedef struct {
   bool centred;
   double epsilon;
 } fh_normalize_params;
+
+// normalize_backward: the gradients of normalize, for a weight and a bias that all rows share.
+//
+//   unit        = (input - mean) * rstd
+//   scaled      = grad * weight
+//   grad_input  = rstd * (scaled - unit * sum(scaled * unit) / n - sum(scaled) / n)
+//   grad_weight = the sum of grad * unit over all rows, and grad_bias that of grad
+//
+// Without a mean, the rows were not centred: it counts as 0, and so does sum(scaled). The input is
+// not empty. Precision and dtypes are as above.
+enum {
+  FH_NORMALIZE_BACKWARD_GRAD,  // the input's shape
+  FH_NORMALIZE_BACKWARD_INPUT,
+  FH_NORMALIZE_BACKWARD_MEAN,         // optional; the input's leading axes
+  FH_NORMALIZE_BACKWARD_RSTD,         // the input's leading axes
+  FH_NORMALIZE_BACKWARD_WEIGHT,       // optional; a row's shape
+  FH_NORMALIZE_BACKWARD_GRAD_INPUT,   // optional; the input's shape
+  FH_NORMALIZE_BACKWARD_GRAD_WEIGHT,  // optional; a row's shape
+  FH_NORMALIZE_BACKWARD_GRAD_BIAS,    // optional; a row's shape
+  FH_NORMALIZE_BACKWARD_OPERANDS,
+};

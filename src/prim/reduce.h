@@ -2,8 +2,8 @@
 //
 // Elements are converted to `compute` and folded in that precision or better, and the result is
 // rounded once into the output. The order of a sum is the device's choice, but a fixed function of
-// the views. NaN propagates. Only sums and norms of finite, non-negative order may fold no
-// elements.
+// the views. NaN propagates. Only sums, products and norms of finite, non-negative order may fold
+// no elements. A sum or a norm in FLOAT does not overflow or underflow unless its result does.
 #pragma once
 
 #include "prim/step.h"
@@ -20,7 +20,14 @@ typedef enum {
   FH_REDUCE_NORM,    // torch.linalg.vector_norm of `order`, which may be 0 or infinite
   FH_REDUCE_MAX,     // the largest element
   FH_REDUCE_ARGMAX,  // the row-major position of the first NaN or, failing that, the first maximum
+  FH_REDUCE_MIN,
+  FH_REDUCE_ARGMIN,
+  FH_REDUCE_PRODUCT,  // in DOUBLE or INT64, which wraps
 } fh_reduce_op;
+
+static inline bool fh_gives_position(fh_reduce_op op) {
+  return op == FH_REDUCE_ARGMAX || op == FH_REDUCE_ARGMIN;
+}
 
 typedef struct {
   fh_reduce_op op;

@@ -12,3 +12,14 @@ enum { FH_SOFTMAX_INPUT, FH_SOFTMAX_OUT, FH_SOFTMAX_OPERANDS };
 typedef struct {
   bool logarithm;
 } fh_softmax_params;
+
+// softmax_backward: its gradient, from its result. The parameters and the precision are the same.
+//
+//   grad_input = result * (grad - sum(grad * result))
+//   grad_input = grad - exp(result) * sum(grad)        for the logarithm
+enum {
+  FH_SOFTMAX_BACKWARD_GRAD,
+  FH_SOFTMAX_BACKWARD_RESULT,
+  FH_SOFTMAX_BACKWARD_GRAD_INPUT,
+  FH_SOFTMAX_BACKWARD_OPERANDS,
+};

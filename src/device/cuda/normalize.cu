@@ -39,6 +39,17 @@ struct Normalize : Rows<FH_NORMALIZE_OPERANDS> {
            size;
   }
 
+  // For rows whose squares overflow or underflow.
+  __device__ T rstd_in_fp64(const Team &team, const Place &row, const Mean &mean) const {
+    const double squares = sum<double>(team, row, [&](const Place &place) {
+      const Values x = deviations(place, mean);
+      double total = 0;
+      for (int i = 0; i < Access::kLanes; i++) total += double(x[i]) * x[i];
+      return total;
+    });
+    return T(1 / std::sqrt(squares / size + epsilon));
+  }
+
   __device__ void write(const Place &place, const Mean &mean, T rstd) const {
     const Values x = deviations(place, mean);
     Values y = Values::of([&](int i) { return x[i] * rstd; });
@@ -68,7 +79,9 @@ struct Normalize : Rows<FH_NORMALIZE_OPERANDS> {
       const Values x = deviations(place, mean);
       return Values::of([&](int i) { return x[i] * x[i]; }).sum();
     });
-    const T rstd = 1 / std::sqrt(squares / size + epsilon);
+    const T spread = squares / size + epsilon;
+    const bool is_in_range = spread > T(0x1p-90) && spread < INFINITY;
+    const T rstd = is_in_range ? 1 / std::sqrt(spread) : rstd_in_fp64(team, row, mean);
     team.each([&](int member) {
       visit(team, member, row, [&](const Place &place) { write(place, mean, rstd); });
       if (member != 0) return;

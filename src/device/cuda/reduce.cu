@@ -13,6 +13,11 @@ namespace {
 FH_SHARED double wrapping_sum(double a, double b) { return a + b; }
 FH_SHARED int64_t wrapping_sum(int64_t a, int64_t b) { return int64_t(uint64_t(a) + uint64_t(b)); }
 
+FH_SHARED double wrapping_product(double a, double b) { return a * b; }
+FH_SHARED int64_t wrapping_product(int64_t a, int64_t b) {
+  return int64_t(uint64_t(a) * uint64_t(b));
+}
+
 constexpr int64_t kThreadsToFill = 1 << 18, kLeastPacksPerThread = 16;
 
 FH_SHARED bool needs_powers(const fh_reduce_params &params) {
@@ -24,7 +29,7 @@ FH_SHARED bool needs_powers(const fh_reduce_params &params) {
 template <class Wide>
 struct Total {
   Wide value;
-  int64_t position;  // of a maximum; INT64_MAX before there is one
+  int64_t position;  // of an extreme; INT64_MAX before there is one
 };
 
 // In FP64 or INT64. Only kernels for FP64 work have the code for norms that need `pow`.
@@ -33,17 +38,22 @@ struct Fold {
   using Wide = std::conditional_t<std::is_integral_v<T>, int64_t, double>;
 
   fh_reduce_params params;
-  bool takes_maximum;
+  bool takes_extreme;
 
   __device__ bool takes_powers() const { return std::is_same_v<T, double> && needs_powers(params); }
-  __device__ Total<Wide> nothing() const { return {0, INT64_MAX}; }
+  __device__ Total<Wide> nothing() const { return {Wide(multiplies()), INT64_MAX}; }
+  __device__ bool multiplies() const { return params.op == FH_REDUCE_PRODUCT; }
+  __device__ bool takes_minimum() const {
+    return params.op == FH_REDUCE_MIN || params.op == FH_REDUCE_ARGMIN;
+  }
 
   __device__ Total<Wide> operator()(const Total<Wide> &a, const Total<Wide> &b) const {
-    if (!takes_maximum) return {wrapping_sum(a.value, b.value), 0};
+    if (multiplies()) return {wrapping_product(a.value, b.value), 0};
+    if (!takes_extreme) return {wrapping_sum(a.value, b.value), 0};
     const bool a_is_first = a.position < b.position;
     const Total<Wide> first = a_is_first ? a : b, second = a_is_first ? b : a;
-    const bool stays =
-        second.position == INT64_MAX || first.value >= second.value || first.value != first.value;
+    const bool leads = takes_minimum() ? first.value <= second.value : first.value >= second.value;
+    const bool stays = second.position == INT64_MAX || leads || first.value != first.value;
     return stays ? first : second;
   }
 
@@ -74,7 +84,7 @@ struct Fold {
   }
 
   __device__ void store(const Operand &out, int64_t offset, const Total<Wide> &total) const {
-    if (params.op == FH_REDUCE_ARGMAX)
+    if (params.op == FH_REDUCE_ARGMAX || params.op == FH_REDUCE_ARGMIN)
       return Strided<int64_t>::store(out, offset, {total.position});
     Strided<Wide>::store(out, offset, {finish(total.value)});
   }
@@ -111,7 +121,11 @@ struct FoldPieces {
         x = Values::of([&](int i) { return x[i] * factor[i]; });
       }
     }
-    if (job.fold.params.op == FH_REDUCE_SUM) return {Wide(x.sum()), 0};
+    if (job.fold.params.op == FH_REDUCE_SUM) {
+      // A sum that overflows its own type is taken again below, in FP64.
+      const Wide sum = x.sum();
+      if (std::isfinite(double(sum))) return {sum, 0};
+    }
     Total<Wide> total = job.fold.nothing();
 #pragma unroll
     for (int i = 0; i < Access::kLanes; i++) {
@@ -174,10 +188,10 @@ void reduce(Launch &launch, const RowLayout<FH_REDUCE_OPERANDS> &layout,
   const int team = layout.team_size(Access::kLanes);
   const int64_t pieces = fh_max(
       fh_min(kThreadsToFill / team / fh_max(rows, 1), packs / (team * kLeastPacksPerThread)), 1);
-  const bool takes_maximum =
+  const bool takes_extreme =
       params.op == FH_REDUCE_NORM ? std::isinf(params.order) : params.op != FH_REDUCE_SUM;
   Reduction<T> job = {layout.in_packs(Access::kLanes),
-                      {params, takes_maximum},
+                      {params, takes_extreme},
                       Divisor(rows),
                       pieces,
                       fh_ceil_div(packs, pieces)};

@@ -1,4 +1,4 @@
-#include "prim/softmax.h"
+#include "plan/softmax.h"
 
 #include "ops/reduction/arguments.h"
 #include "ops/reduction/softmax.ops.h"
@@ -7,10 +7,18 @@
 static void plan_softmax(fh_call *call, const fh_view *out, const fh_view *self, int64_t dim,
                          bool logarithm) {
   fh_view input_rows, out_rows;
-  if (!fh_rows_along(call, dim, self, out, &input_rows, &out_rows)) return;
-  const fh_operand operands[] = {fh_reads(&input_rows), fh_writes(&out_rows)};
-  const fh_softmax_params params = {logarithm};
-  fh_add_step(call, FH_PRIM_SOFTMAX, FH_SOFTMAX_OPERANDS, operands, &params, sizeof params);
+  if (fh_rows_along(call, dim, self, out, &input_rows, &out_rows)) {
+    fh_emit_softmax(call, &out_rows, &input_rows, logarithm);
+  }
+}
+
+static void plan_backward(fh_call *call, const fh_view *out, const fh_view *grad,
+                          const fh_view *result, int64_t dim, bool logarithm) {
+  fh_view grad_rows, result_rows, out_rows;
+  fh_rows_along(call, dim, grad, result, &grad_rows, &result_rows);
+  if (fh_rows_along(call, dim, grad, out, &grad_rows, &out_rows)) {
+    fh_emit_softmax_backward(call, &out_rows, &grad_rows, &result_rows, logarithm);
+  }
 }
 
 void fh_plan_softmax(fh_call *call, const fh_softmax_args *args) {
@@ -19,6 +27,14 @@ void fh_plan_softmax(fh_call *call, const fh_softmax_args *args) {
 
 void fh_plan_log_softmax(fh_call *call, const fh_log_softmax_args *args) {
   plan_softmax(call, args->out, args->self, args->dim, true);
+}
+
+void fh_plan_softmax_backward(fh_call *call, const fh_softmax_backward_args *args) {
+  plan_backward(call, args->out, args->grad_output, args->output, args->dim, false);
+}
+
+void fh_plan_log_softmax_backward(fh_call *call, const fh_log_softmax_backward_args *args) {
+  plan_backward(call, args->out, args->grad_output, args->output, args->dim, true);
 }
 
 void fh_plan_softmax_cross_entropy_with_logits(

@@ -1,7 +1,3 @@
-import math
-
-import torch
-
 from harness import (
     ABS,
     BF16,
@@ -22,7 +18,6 @@ from harness import (
     record,
 )
 
-INF, NAN = math.inf, math.nan
 AXES = ([0], [1], [-1], [0, 2], [2, 1], [])
 
 
@@ -81,46 +76,6 @@ record(
         *FOLDS,
         call(T(4, 33), [1], False, F32, out=Out(dtype=F32)).on(I8, BOOL),
         call(data([60000.0] * 49), [0], False, F16).on(F16).gives(60000.0),
-    ],
-)
-
-record(
-    "Norm",
-    reference=lambda self, p, dims, keepDim: torch.linalg.vector_norm(
-        self, p, dims or None, keepdim=keepDim
-    ),
-    ulps=8,
-    nonzero="n",
-    samples=[
-        opinfo(
-            "linalg.vector_norm",
-            lambda x, ord=2, dim=None, keepdim=False: call(x, ord, listed(dim), keepdim),
-        ),
-        lambda m, n, p=(2.0, 1, 0, 3, 0.5, -1, INF, -INF): call(T(m, n), p, [1], True),
-        lambda n, dims=AXES, p=(2, INF): call(T(3, 21, n), p, dims, False),
-        lambda p=(2, 1, -INF): call(T(90_000), p, [], False).on(F32),
-        lambda p=(2, INF, -INF): call(data([1, NAN, 3]), p, [0], False).gives(NAN),
-        call(T(3, 0), 2, [1], False).gives([0, 0, 0]),
-        call(T(3, 0), INF, [1], False, out=Out(3)).rejected("empty"),
-        call(T(3), NAN, [0], False, out=Out()).rejected("NaN"),
-    ],
-)
-
-record(
-    "ArgMax",
-    reference=lambda self, dim, keepDim: self.argmax(dim, keepdim=keepDim),
-    out_dtype=I32,
-    nonzero="m n",
-    samples=[
-        lambda m, n, dim=(0, -1), keep=(False, True): call(T(m, n), dim, keep),
-        lambda n: call(T(5, n, values=SPECIAL), 1, False).on(F32, F16, F64),
-        lambda n: call(T(5, n, values=(-3, 0)), 1, False, out=Out(dtype=I64)).on(I8, I64, BF16),
-        call(T(3, 140_000), 1, False).on(F32, I8),
-        call(T(0, 3), 1, False),
-        call(T(), 0, False),
-        call(data([2**60, 2**60 + 1, 2**60]), 0, False).on(I64).gives(1),
-        call(data([-INF, -INF]), 0, False).on(F32).gives(0),
-        call(T(3, 0), 1, False, out=Out(3)).rejected("empty"),
-        call(T(3), 1, False, out=Out()).rejected("dim is 1"),
+        lambda dim=(0, 1): call(T(40, 40, values=(2e38, 3e38)), [dim], False, F32).on(F32),
     ],
 )

@@ -1,6 +1,6 @@
 import math
 
-from harness import F16, F32, F64, Out, T, call, data, opinfo, record
+from harness import F16, F32, F64, Out, T, call, data, gradient, opinfo, record
 
 INF, NAN = math.inf, math.nan
 
@@ -64,6 +64,36 @@ record(
     peer=lambda self, dim: self.log_softmax(dim),
     scale=1,
     samples=SAMPLES,
+)
+
+
+GRADIENT_SAMPLES = [
+    lambda m, n, dim=(-1, 0): call(dim=dim, x=T(m, n)),
+    call(dim=0, x=T()),
+    call(dim=1, x=T(3, 20, 50)),
+    call(dim=1, x=T(2, 20_001)).on(F32, F16),
+    call(T(2, 3), dim=1, output=T(3, 2), out=Out(2, 3)).rejected("output"),
+]
+
+
+def size_of_terms(gradOutput, output, dim):
+    return gradOutput.abs() + gradOutput.abs().sum(dim, keepdim=True) * output.exp()
+
+
+record(
+    "SoftmaxBackward",
+    alias="gradOutput output",
+    reference=gradient(lambda x, dim: x.softmax(dim), saved="output"),
+    scale=lambda output: 4 * output,
+    samples=GRADIENT_SAMPLES,
+)
+
+record(
+    "LogSoftmaxBackward",
+    alias="gradOutput",
+    reference=gradient(lambda x, dim: x.log_softmax(dim), saved="output"),
+    scale=size_of_terms,
+    samples=GRADIENT_SAMPLES,
 )
 
 

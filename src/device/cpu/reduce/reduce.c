@@ -23,12 +23,17 @@ enum {
   PART_ELEMENTS = 32768,  // the least that is worth a task
 };
 
+// Beside a sum of squares this large, those that FP32 flushes do not show.
+static const double LEAST_SQUARES = 0x1p-90;
+
 typedef struct {
   const fh_reduce_kernels *kernels;
+  const fh_operand *operands;
+  char *const *bases;
   fh_reduce_params params;
   fh_dtype stored_type, type, wide_type;  // as kernels load it, fold it, and hand it on
   fh_fold fold;
-  bool takes_magnitudes;
+  bool takes_magnitudes, gives_positions;
   bool spans_outputs;  // the input and the factor are then transposed: a row for each term
   fh_rows input, factor, out;
   fh_conversion widening;  // from `type` to `wide_type`
@@ -78,17 +83,19 @@ static fh_terms read_terms(const reduction *job, fh_patch patch, workspace *work
 }
 
 static bool exceeds(const reduction *job, fh_wide a, fh_wide b) {
-  if (job->type == ACL_INT64) return a.integer > b.integer;
-  return a.real > b.real || (isnan(a.real) && !isnan(b.real));
+  const bool is_max = job->fold == FH_FOLD_MAX;
+  if (job->type == ACL_INT64) return is_max ? a.integer > b.integer : a.integer < b.integer;
+  return (is_max ? a.real > b.real : a.real < b.real) || (isnan(a.real) && !isnan(b.real));
 }
 
 static void merge_totals(const reduction *job, fh_wide *totals, fh_wide *more, int64_t n) {
-  const fh_fold fold = job->fold == FH_FOLD_MAX ? FH_FOLD_MAX : FH_FOLD_SUM;
+  const bool multiplies = job->fold == FH_FOLD_DOT || job->fold == FH_FOLD_WEIGHTED;
+  const fh_fold fold = multiplies ? FH_FOLD_SUM : job->fold;
   const fh_strips row = {(char *)more, 0};
   job->kernels->across(&(fh_terms){job->wide_type, fold, row, row, 1, n}, totals, true);
 }
 
-// Given the largest of each row of `terms`, which start at term `start` of output i.
+// Given the extreme of each row of `terms`, which start at term `start` of output i.
 static void track_positions(const reduction *job, const fh_terms *terms, const fh_wide *largest,
                             int64_t start, bool is_first, int64_t i, workspace *work) {
   for (int64_t row = 0; row < terms->rows; row++, i++) {
@@ -102,19 +109,20 @@ static void track_positions(const reduction *job, const fh_terms *terms, const f
 // Folds terms [begin, end) of each output in turn.
 static void fold_along(const reduction *job, fh_tile tile, int64_t begin, int64_t end,
                        workspace *work) {
-  if (begin == end) memset(work->totals, 0, tile.width * sizeof(fh_wide));
+  if (begin == end) {
+    job->kernels->along(&(fh_terms){job->type, job->fold, .rows = tile.width}, work->totals);
+  }
   for (int64_t start = begin; start < end; start += STRIP) {
     fh_wide *values = start == begin ? work->totals : work->widened;
     for (int64_t i = 0; i < tile.width;) {
       const fh_patch rest = {tile.start + i, tile.width - i, start, fh_min(STRIP, end - start)};
       const fh_terms terms = read_terms(job, rest, work);
       job->kernels->along(&terms, values + i);
-      if (job->params.op == FH_REDUCE_ARGMAX)
+      if (job->gives_positions)
         track_positions(job, &terms, values + i, start, start == begin, i, work);
       i += terms.rows;
     }
-    if (start > begin && job->params.op != FH_REDUCE_ARGMAX)
-      merge_totals(job, work->totals, values, tile.width);
+    if (start > begin && !job->gives_positions) merge_totals(job, work->totals, values, tile.width);
   }
 }
 
@@ -135,6 +143,56 @@ static void fold_across(const reduction *job, fh_tile tile, int64_t begin, int64
   }
 }
 
+// The same, for the positions of extremes.
+static void track_across(const reduction *job, fh_tile tile, int64_t begin, int64_t end,
+                         workspace *work) {
+  for (int64_t row = begin; row < end;) {
+    const fh_terms terms =
+        read_terms(job, (fh_patch){row, end - row, tile.start, tile.width}, work);
+    job->kernels->track(&terms, work->block, work->widened, row - begin);
+    row += terms.rows;
+  }
+  if (job->parts > 1) fh_cpu_widen(&job->widening, work->totals, work->block, 1, tile.width);
+  const fh_conversion to_int64 =
+      fh_cpu_conversion(ACL_INT64, job->type == ACL_FLOAT ? ACL_INT32 : ACL_INT64);
+  fh_cpu_widen(&to_int64, work->positions, work->widened, 1, tile.width);
+  for (int64_t i = 0; begin > 0 && i < tile.width; i++) work->positions[i] += begin;
+}
+
+static void open_terms(reduction *job) {
+  const fh_operand *operands = job->operands;
+  const int rank = operands[FH_REDUCE_INPUT].view.rank - operands[FH_REDUCE_OUT].view.rank;
+  fh_rows_open(&job->input, &operands[FH_REDUCE_INPUT], job->bases, rank, job->stored_type);
+  fh_rows_open(&job->factor, &operands[FH_REDUCE_FACTOR], job->bases, rank, job->stored_type);
+}
+
+static void transpose_terms(reduction *job) {
+  job->widening = fh_cpu_conversion(job->wide_type, job->type);
+  fh_rows_transpose(&job->input);
+  if (job->factor.data) fh_rows_transpose(&job->factor);
+}
+
+static void fold_tile(const reduction *job, fh_tile tile, int64_t begin, int64_t end,
+                      workspace *work) {
+  if (!job->spans_outputs) return fold_along(job, tile, begin, end, work);
+  (job->gives_positions ? track_across : fold_across)(job, tile, begin, end, work);
+}
+
+// Whether FP32 may have overflowed on the way to a sum, or lost a norm's squares to underflow.
+static bool has_left_range(const reduction *job, fh_tile tile, const workspace *work) {
+  if (job->type != ACL_FLOAT || job->fold == FH_FOLD_MAX || job->fold == FH_FOLD_MIN) return false;
+  const bool squares = job->params.op == FH_REDUCE_NORM && job->fold == FH_FOLD_DOT;
+  return !job->kernels->are_in_range(work->totals, tile.width, squares ? LEAST_SQUARES : 0);
+}
+
+__attribute__((cold)) static void fold_tile_in_fp64(reduction job, fh_tile tile, int64_t begin,
+                                                    int64_t end, workspace *work) {
+  job.stored_type = job.type = ACL_DOUBLE;
+  open_terms(&job);
+  if (job.spans_outputs) transpose_terms(&job);
+  fold_tile(&job, tile, begin, end, work);
+}
+
 static double norm_from_total(double total, double order) {
   if (order == 2) return sqrt(total);
   return order == 0 || order == 1 || isinf(order) ? fabs(total) : pow(total, 1 / order);
@@ -149,14 +207,14 @@ static void store_tile(const reduction *job, fh_tile tile, workspace *work) {
   } else if (params->op == FH_REDUCE_SUM && job->type != ACL_INT64 && params->divisor != 1) {
     job->kernels->divide(work->totals, tile.width, params->divisor);
   }
-  const void *results = params->op == FH_REDUCE_ARGMAX ? (void *)work->positions : work->totals;
+  const void *results = job->gives_positions ? (void *)work->positions : work->totals;
   fh_row_scatter(&job->out, job->out.data, tile.start, tile.width, results);
 }
 
 static void save_part(const reduction *job, fh_tile tile, int64_t part, const workspace *work) {
   const int64_t at = part * job->outputs + tile.start;
   memcpy(job->part_totals + at, work->totals, tile.width * sizeof(fh_wide));
-  if (job->params.op != FH_REDUCE_ARGMAX) return;
+  if (!job->gives_positions) return;
   memcpy(job->part_positions + at, work->positions, tile.width * sizeof(int64_t));
 }
 
@@ -166,7 +224,8 @@ static void fold_parts(void *context, int64_t begin, int64_t end, void *scratch)
     const fh_tile tile = fh_tile_at(&job->tiling, item % job->tiling.count);
     const int64_t part = item / job->tiling.count, first = part * job->part_length;
     const int64_t last = fh_min(first + job->part_length, job->length);
-    (job->spans_outputs ? fold_across : fold_along)(job, tile, first, last, scratch);
+    fold_tile(job, tile, first, last, scratch);
+    if (has_left_range(job, tile, scratch)) fold_tile_in_fp64(*job, tile, first, last, scratch);
     if (job->parts == 1) {
       store_tile(job, tile, scratch);
     } else {
@@ -177,7 +236,7 @@ static void fold_parts(void *context, int64_t begin, int64_t end, void *scratch)
 
 static void merge_part(const reduction *job, fh_tile tile, int64_t part, workspace *work) {
   const int64_t at = part * job->outputs + tile.start;
-  if (job->params.op == FH_REDUCE_ARGMAX) {
+  if (job->gives_positions) {
     for (int64_t i = 0; i < tile.width; i++) {
       if (part > 0 && !exceeds(job, job->part_totals[at + i], work->totals[i])) continue;
       work->totals[i] = job->part_totals[at + i];
@@ -204,6 +263,10 @@ static void choose_fold(reduction *job, bool has_factor) {
   job->type = job->params.compute;
   if (job->params.op == FH_REDUCE_SUM) {
     job->fold = has_factor ? FH_FOLD_DOT : FH_FOLD_SUM;
+  } else if (job->params.op == FH_REDUCE_PRODUCT) {
+    job->fold = FH_FOLD_PRODUCT;
+  } else if (job->params.op == FH_REDUCE_MIN || job->params.op == FH_REDUCE_ARGMIN) {
+    job->fold = FH_FOLD_MIN;
   } else if (job->params.op != FH_REDUCE_NORM || isinf(order)) {
     job->fold = FH_FOLD_MAX;
   } else {
@@ -211,6 +274,7 @@ static void choose_fold(reduction *job, bool has_factor) {
     if (order != 0 && order != 1 && order != 2) job->type = ACL_DOUBLE;
   }
   job->takes_magnitudes = job->params.op == FH_REDUCE_NORM && order != 2;
+  job->gives_positions = fh_gives_position(job->params.op);
   job->wide_type = job->type == ACL_INT64 ? ACL_INT64 : ACL_DOUBLE;
 }
 
@@ -218,13 +282,13 @@ static void choose_fold(reduction *job, bool has_factor) {
 static void choose_stored_type(reduction *job, const fh_operand *input, const fh_operand *factor) {
   const fh_dtype dtype = input->view.dtype;
   const bool loads_halves = job->type == ACL_FLOAT && fh_dtype_in(dtype, FH_HALVES) &&
-                            !job->takes_magnitudes && job->params.op != FH_REDUCE_ARGMAX &&
+                            !job->takes_magnitudes && !job->gives_positions &&
                             (factor->access == FH_ABSENT || factor->view.dtype == dtype);
   job->stored_type = loads_halves ? dtype : job->type;
 }
 
 static bool should_span_outputs(const reduction *job) {
-  if (job->params.op == FH_REDUCE_ARGMAX || job->length == 0) return false;
+  if (job->length == 0 || (job->gives_positions && job->length > INT32_MAX)) return false;
   const int64_t run = job->input.inner.shape[0];
   if (run >= SHORT_RUN) return fh_rows_are_interleaved(&job->input);
   return job->input.outer.shape[0] > run;
@@ -259,26 +323,20 @@ static bool has_weight_per_tile(const reduction *job) {
 static void run_reduce(const fh_step *step, const fh_cpu_context *context) {
   const fh_operand *operands = step->operands;
   const int kept_rank = operands[FH_REDUCE_OUT].view.rank;
-  const int folded_rank = operands[FH_REDUCE_INPUT].view.rank - kept_rank;
   reduction job;
   job.kernels = fh_reduce_kernel_sets[fh_cpu_isa()];
+  job.operands = operands;
+  job.bases = context->bases;
   job.params = *(const fh_reduce_params *)step->params;
   choose_fold(&job, operands[FH_REDUCE_FACTOR].access != FH_ABSENT);
   choose_stored_type(&job, &operands[FH_REDUCE_INPUT], &operands[FH_REDUCE_FACTOR]);
-  fh_rows_open(&job.input, &operands[FH_REDUCE_INPUT], context->bases, folded_rank,
-               job.stored_type);
-  fh_rows_open(&job.factor, &operands[FH_REDUCE_FACTOR], context->bases, folded_rank,
-               job.stored_type);
+  open_terms(&job);
   fh_rows_open(&job.out, &operands[FH_REDUCE_OUT], context->bases, kept_rank,
-               job.params.op == FH_REDUCE_ARGMAX ? ACL_INT64 : job.wide_type);
+               job.gives_positions ? ACL_INT64 : job.wide_type);
   job.outputs = job.input.outer.count;
   job.length = job.input.inner.count;
   job.spans_outputs = should_span_outputs(&job);
-  if (job.spans_outputs) {
-    job.widening = fh_cpu_conversion(job.wide_type, job.type);
-    fh_rows_transpose(&job.input);
-    if (job.factor.data) fh_rows_transpose(&job.factor);
-  }
+  if (job.spans_outputs) transpose_terms(&job);
   cut_work(&job);
   if (has_weight_per_tile(&job)) job.fold = FH_FOLD_WEIGHTED;
   job.part_totals = context->shared_scratch;

@@ -10,12 +10,25 @@ enum {
   STACK = 8,  // rows that pass through the registers together, each a stream to the prefetcher
 };
 
+FH_INLINE bool is_extreme(fh_fold fold) { return fold == FH_FOLD_MAX || fold == FH_FOLD_MIN; }
+
+// Reverses the order of values, and is its own inverse: a minimum is the maximum in this mirror.
+FH_INLINE lanes mirrored(aclDataType type, fh_fold fold, lanes x) {
+  if (fold != FH_FOLD_MIN) return x;
+  return type == ACL_INT64 ? ~x : x ^ lanes_splat(type, -0.0);
+}
+
 FH_INLINE lanes identity(aclDataType type, fh_fold fold) {
-  return fold == FH_FOLD_MAX ? lanes_lowest(type) : (lanes){0};
+  if (fold == FH_FOLD_PRODUCT) return type == ACL_INT64 ? (lanes){0} + 1 : lanes_splat(type, 1);
+  return is_extreme(fold) ? mirrored(type, fold, lanes_lowest(type)) : (lanes){0};
 }
 
 FH_INLINE lanes merge(aclDataType type, fh_fold fold, lanes a, lanes b) {
-  return fold == FH_FOLD_MAX ? lanes_maximum(type, a, b) : lanes_add(type, a, b);
+  if (fold == FH_FOLD_PRODUCT) return type == ACL_INT64 ? a * b : lanes_mul(type, a, b);
+  if (!is_extreme(fold)) return lanes_add(type, a, b);
+  if (fold == FH_FOLD_MIN && is_single(type)) return (lanes)vf32_minimum((vf32)a, (vf32)b);
+  return mirrored(type, fold,
+                  lanes_maximum(type, mirrored(type, fold, a), mirrored(type, fold, b)));
 }
 
 FH_INLINE lanes absorb(aclDataType type, fh_fold fold, lanes total, const void *x, const void *y,
@@ -23,18 +36,22 @@ FH_INLINE lanes absorb(aclDataType type, fh_fold fold, lanes total, const void *
   const lanes next = lanes_load(type, x, i, n);
   if (fold == FH_FOLD_DOT) return lanes_fma(type, next, lanes_load(type, y, i, n), total);
   if (fold == FH_FOLD_WEIGHTED) return lanes_fma(type, next, lanes_broadcast(type, y, 0), total);
-  return merge(type, fold, total, fold == FH_FOLD_MAX ? lanes_first(type, n, next, total) : next);
+  if (fold == FH_FOLD_SUM) return lanes_add(type, total, next);
+  return merge(type, fold, total, lanes_first(type, n, next, identity(type, fold)));
 }
 
 FH_INLINE fh_wide fold_lanes(aclDataType type, fh_fold fold, lanes x) {
-  if (type != ACL_INT64) {
-    return (fh_wide){.real = fold == FH_FOLD_MAX ? lanes_largest(type, x) : lanes_sum(type, x)};
+  if (is_single(type) && is_extreme(fold)) {
+    const double largest = lanes_largest(type, mirrored(type, fold, x));
+    return (fh_wide){.real = fold == FH_FOLD_MIN ? -largest : largest};
   }
-  uint64_t total = x[0];
+  if (is_single(type)) return (fh_wide){.real = lanes_sum(type, x)};
+  lanes total = x;
+#pragma GCC unroll 8
   for (int lane = 1; lane < VF64_LANES; lane++) {
-    total = fold == FH_FOLD_MAX ? (uint64_t)fh_max(total, x[lane]) : total + x[lane];
+    total = merge(type, fold, total, (lanes){0} + x[lane]);
   }
-  return (fh_wide){.integer = (int64_t)total};
+  return (fh_wide){.integer = (int64_t)total[0]};
 }
 
 FH_INLINE fh_wide fold_row(aclDataType type, fh_fold fold, const void *x, const void *y,
@@ -113,6 +130,10 @@ FH_INLINE void fold_in(direction way, aclDataType type, const fh_terms *terms, v
                        bool resumes) {
   if (terms->fold == FH_FOLD_MAX) {
     fold_as(way, type, FH_FOLD_MAX, terms, totals, resumes);
+  } else if (terms->fold == FH_FOLD_MIN) {
+    fold_as(way, type, FH_FOLD_MIN, terms, totals, resumes);
+  } else if (terms->fold == FH_FOLD_PRODUCT && !is_single(type)) {
+    fold_as(way, type, FH_FOLD_PRODUCT, terms, totals, resumes);
   } else if (terms->fold == FH_FOLD_DOT && type != ACL_INT64) {
     fold_as(way, type, FH_FOLD_DOT, terms, totals, resumes);
   } else if (terms->fold == FH_FOLD_WEIGHTED && type != ACL_INT64 && way == ACROSS) {
@@ -142,6 +163,56 @@ static void along(const fh_terms *terms, fh_wide *totals) {
 
 static void across(const fh_terms *terms, void *totals, bool resumes) {
   fold_terms(ACROSS, terms, totals, resumes);
+}
+
+// The lanes where x is larger than `best`, or is the first NaN.
+FH_INLINE lanes beats(aclDataType type, lanes x, lanes best) {
+  if (type == ACL_INT64) return (lanes)((vi64)x > (vi64)best);
+  if (type == ACL_DOUBLE) return ~((lanes)((vf64)x <= (vf64)best) | (lanes)vf64_is_nan((vf64)best));
+  return ~(lanes)(((vf32)x <= (vf32)best) | vf32_is_nan((vf32)best));
+}
+
+FH_INLINE lanes position_in_lanes(aclDataType type, int64_t position) {
+  return is_single(type) ? (lanes)vi32_splat((int32_t)position) : (lanes)vi64_splat(position);
+}
+
+// A stack of rows from `top`: n lanes from column i.
+FH_INLINE void track_columns(aclDataType type, const fh_terms *terms, void *extremes,
+                             void *positions, int64_t first, int64_t top, int64_t i, int64_t n) {
+  const lanes mirror = mirrored(type, terms->fold, (lanes){0});
+  const bool resumes = first + top > 0;
+  lanes best = resumes ? lanes_load(type, extremes, i, n) ^ mirror : lanes_lowest(type);
+  lanes where = resumes ? lanes_load(type, positions, i, n) : (lanes){0};
+  for (int64_t row = top; row < fh_min(top + STACK, terms->rows); row++) {
+    const lanes x = lanes_load(type, fh_strip_at(terms->x, row), i, n) ^ mirror;
+    const lanes wins = beats(type, x, best);
+    best = (wins & x) | (~wins & best);
+    where = (wins & position_in_lanes(type, first + row)) | (~wins & where);
+  }
+  lanes_store(type, extremes, i, n, best ^ mirror);
+  lanes_store(type, positions, i, n, where);
+}
+
+FH_INLINE void track_in(aclDataType type, fh_terms terms, void *extremes, void *positions,
+                        int64_t first) {
+  const int64_t width = lane_count(type);
+  for (int64_t top = 0; top < terms.rows; top += STACK) {
+    int64_t i = 0;
+    for (; i + width <= terms.n; i += width) {
+      track_columns(type, &terms, extremes, positions, first, top, i, width);
+    }
+    if (i < terms.n) track_columns(type, &terms, extremes, positions, first, top, i, terms.n - i);
+  }
+}
+
+static void track(const fh_terms *terms, void *extremes, void *positions, int64_t first) {
+  if (terms->type == ACL_FLOAT) {
+    track_in(ACL_FLOAT, *terms, extremes, positions, first);
+  } else if (terms->type == ACL_DOUBLE) {
+    track_in(ACL_DOUBLE, *terms, extremes, positions, first);
+  } else {
+    track_in(ACL_INT64, *terms, extremes, positions, first);
+  }
 }
 
 FH_INLINE lanes matches(aclDataType type, lanes x, fh_wide value) {
@@ -205,5 +276,17 @@ static void divide(fh_wide *x, int64_t n, double divisor) {
   for (; i < n; i++) x[i].real /= divisor;
 }
 
-const fh_reduce_kernels FH_TARGETED(fh_reduce_kernel_sets) = {along, across, find, magnitudes,
-                                                              divide};
+static bool are_in_range(const fh_wide *totals, int64_t n, double least) {
+  vi64 fits = vi64_splat(-1);
+  for (int64_t i = 0; i < n; i += VF64_LANES) {
+    const int64_t count = fh_min(VF64_LANES, n - i);
+    const lanes x = lanes_first(ACL_DOUBLE, count, lanes_load(ACL_DOUBLE, totals, i, count),
+                                lanes_splat(ACL_DOUBLE, 1));
+    const vf64 size = (vf64)magnitude(ACL_DOUBLE, x, 1);
+    fits &= (vi64)(size >= least) & (vi64)(size < (double)INFINITY);
+  }
+  return !vi32_any((vi32)~fits);
+}
+
+const fh_reduce_kernels FH_TARGETED(fh_reduce_kernel_sets) = {along,      across, track,       find,
+                                                              magnitudes, divide, are_in_range};

@@ -13,6 +13,8 @@ typedef enum {
   FH_FOLD_DOT,       // of x and y; for floats alone
   FH_FOLD_WEIGHTED,  // the same for `across`, where each row of y is a single weight
   FH_FOLD_MAX,
+  FH_FOLD_MIN,
+  FH_FOLD_PRODUCT,  // for ACL_DOUBLE and ACL_INT64 alone
 } fh_fold;
 
 // A result, in the widest type of its kind.
@@ -37,6 +39,10 @@ typedef struct {
   // Folds each column into totals[column], of the type folded in, which `resumes` or starts afresh.
   void (*across)(const fh_terms *terms, void *totals, bool resumes);
 
+  // Keeps each column's first extreme, and its position as an integer of the same width. These
+  // rows have the positions from `first`, and 0 starts afresh.
+  void (*track)(const fh_terms *terms, void *extremes, void *positions, int64_t first);
+
   // The position of the first element that equals `value`, or is NaN. There is one.
   int64_t (*find)(aclDataType type, const void *x, int64_t n, fh_wide value);
 
@@ -44,4 +50,7 @@ typedef struct {
   void (*magnitudes)(aclDataType type, void *out, const void *x, int64_t n, double order);
 
   void (*divide)(fh_wide *x, int64_t n, double divisor);
+
+  // Whether every total is finite, and at least `least` in magnitude.
+  bool (*are_in_range)(const fh_wide *totals, int64_t n, double least);
 } fh_reduce_kernels;

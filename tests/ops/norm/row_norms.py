@@ -1,12 +1,6 @@
 import torch
-
-from harness import BF16, F16, F32, F64, Out, Same, T, call, data, opinfo, record
-
-EPS = 1e-5
-
-
-def statistics_dtype(dtype):
-    return F64 if dtype == F64 else F32
+from harness import BF16, F16, F32, Out, Same, T, call, data, gradient, opinfo, record
+from ops.norm._samples import EPS, MASKS, TERMS, masked, offset_rows, statistics_dtype
 
 
 def rms_norm(x, gamma, eps):
@@ -56,24 +50,24 @@ record(
     ],
 )
 
-# Results are differences of terms of about this size.
-TERMS = 4
+
+def layer_norm(x, shape, weight, bias, eps=EPS):
+    return torch.native_layer_norm(x, shape, weight, bias, eps)
 
 
-def offset_rows(shape):
-    """A mean that dwarfs the deviation, which a one-pass variance cannot survive."""
-    return 1e4 + torch.randn(shape)
+LAYER_NORM = {
+    "reference": layer_norm,
+    "out_dtype": {"mean": statistics_dtype, "rstd": statistics_dtype},
+    "scale": TERMS,
+    "nonzero": "n",
+}
 
+record("FastLayerNorm", **LAYER_NORM, samples=[lambda m, n: call(T(m, n), [n], T(n), T(n), EPS)])
 
 record(
     "LayerNorm",
     alias="x",
-    reference=lambda x, shape, weight, bias, eps: torch.native_layer_norm(
-        x, shape, weight, bias, eps
-    ),
-    out_dtype={"mean": statistics_dtype, "rstd": statistics_dtype},
-    scale=TERMS,
-    nonzero="n",
+    **LAYER_NORM,
     samples=[
         opinfo("native_layer_norm"),
         lambda m, n: call(T(m, n), [n], T(n), T(n), EPS),
@@ -81,6 +75,9 @@ record(
         lambda n: call(T(3, n), [n], None, None, EPS, mean=None, rstd=None),
         call(T(2, 40_001), [40_001], None, T(40_001), EPS).on(F32, F16),
         call(T(3, 1000, values=offset_rows), [1000], None, None, EPS).on(F32),
+        call(T(0, 2, 3), [3], None, None, EPS, mean=Out(0), rstd=Out(0)).judged(
+            reference=lambda x: (x, None, None)
+        ),
         call(data([[5.0] * 3]), [3], None, None, 0.25).gives([[0.0] * 3], [[5.0]], [[2.0]]),
         call(T(2, 3), [2], None, None, EPS, out=Out(2, 3), mean=None, rstd=None).rejected(
             "shape is [2]"
@@ -90,44 +87,32 @@ record(
 )
 
 
-def group_norm(x, gamma, beta, N, C, HxW, groups, eps):
-    gamma = torch.ones(C, dtype=x.dtype) if gamma is None else gamma
-    return torch.native_group_norm(x.contiguous(), gamma, beta, N, C, HxW, groups, eps)
-
-
-def refused(channels, area, groups):
-    return call(
-        T(2, 6, 5),
-        None,
-        None,
-        2,
-        channels,
-        area,
-        groups,
-        EPS,
-        out=Out(2, 6, 5),
-        mean=None,
-        rstd=None,
-    )
-
-
 record(
-    "GroupNorm",
-    alias="x",
-    reference=group_norm,
-    out_dtype={"mean": statistics_dtype, "rstd": statistics_dtype},
-    scale=TERMS,
-    ulps=8,
+    "LayerNormBackward",
+    alias="gradOut",
+    reference=gradient(
+        lambda x, shape, weight, bias: layer_norm(x, shape, weight, bias),
+        of="x weight bias",
+        saved="_ mean rstd",
+    ),
+    out_dtype=dict.fromkeys(["mean", "rstd", "gradWeight", "gradBias"], statistics_dtype),
+    scale=lambda x, rstd: (4 * TERMS * rstd, *[TERMS * rstd.numel() ** 0.5] * 2),
     nonzero="n",
     samples=[
-        lambda m, n, groups=(1, 2, 3): call(T(m, 6, n), T(6), T(6), m, 6, n, groups, EPS),
-        lambda n: call(T(2, 4, 7, n), T(4), None, 2, 4, 7 * n, 4, EPS),
-        lambda n: call(T(2, 4, 7, n), None, T(4), 2, 4, 7 * n, 2, EPS),
-        call(T(3, 16), None, None, 3, 16, 1, 2, EPS),
-        call(T(1, 4, 20_001), T(4), T(4), 1, 4, 20_001, 2, EPS).on(F32, F16),
-        refused(6, 5, 4).rejected("divisor"),
-        refused(6, 5, 0).rejected("groups is 0"),
-        refused(5, 5, 1).rejected("C is 5"),
-        refused(6, 4, 1).rejected("HxW is 4"),
+        lambda m, n: call(x=T(m, n), shape=[n], weight=T(n), bias=T(n), outputMask=MASKS[0]),
+        lambda n, mask=MASKS: call(
+            x=T(2, 3, 5, n),
+            shape=[5, n],
+            weight=T(5, n),
+            bias=T(5, n),
+            **masked(mask, "gradInput gradWeight gradBias"),
+        ).on(F32),
+        call(x=T(700, 5), shape=[5], **masked(MASKS[1], "gradInput gradWeight gradBias")),
+        call(
+            x=T(3, 20_001), shape=[20_001], weight=T(20_001), bias=T(20_001), outputMask=MASKS[0]
+        ).on(F32, BF16),
+        call(T(2, 4), T(2, 3), [3], mean=T(2), rstd=T(2), outputMask=[False] * 3).rejected(
+            "gradOut"
+        ),
     ],
 )

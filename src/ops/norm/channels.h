@@ -1,0 +1,26 @@
+// What the norms of an [N, C, ...] tensor share.
+#pragma once
+
+#include "plan/expect.h"
+
+// A tensor with a value for each channel, as `values` of shape [C] and as a `column` of shape
+// [1, C, 1...]. Both are null if the tensor is. They point into the struct, which must stay put.
+typedef struct {
+  const fh_view *values, *column;
+  fh_view views[2];
+} fh_per_channel;
+
+bool fh_expect_per_channel(fh_call *call, const fh_view *view, const fh_view *x,
+                           fh_per_channel *channels);
+
+// `values`, of shape [C], under the shape [1, C, 1...].
+fh_view fh_channel_column(const fh_view *values, const fh_view *x);
+
+// The input gradient of a norm whose statistics depend on its input:
+//   scale * (grad * weight - (x - mean) * slope - shift)
+// The weight may be null. All broadcast to `x`.
+typedef struct {
+  const fh_view *grad, *x, *mean, *weight, *scale, *slope, *shift;
+} fh_input_gradient;
+
+void fh_emit_input_gradient(fh_call *call, const fh_view *out, const fh_input_gradient *terms);

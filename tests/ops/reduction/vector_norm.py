@@ -1,0 +1,63 @@
+import math
+
+import torch
+from harness import BF16, C64, C128, F16, F32, F64, Out, T, call, data, listed, opinfo, record
+
+INF, NAN = math.inf, math.nan
+AXES = ([0], [1], [-1], [0, 2], [2, 1], [])
+
+
+def vector_norm(self, p, dims, keepDim):
+    return torch.linalg.vector_norm(self, p, dims or None, keepdim=keepDim)
+
+
+record(
+    "Norm",
+    reference=vector_norm,
+    out_dtype=lambda dtype: dtype.to_real(),
+    ulps=8,
+    nonzero="n",
+    samples=[
+        opinfo(
+            "linalg.vector_norm",
+            lambda x, ord=2, dim=None, keepdim=False: call(x, ord, listed(dim), keepdim),
+        ),
+        lambda m, n, p=(2.0, 1, 0, 3, 0.5, -1, INF, -INF): call(T(m, n), p, [1], True),
+        lambda n, dims=AXES, p=(2, INF): call(T(3, 21, n), p, dims, False).on(F32, F16, F64),
+        lambda p=(2, 1, -INF): call(T(90_000), p, [], False).on(F32),
+        lambda p=(2, INF, -INF): call(data([1, NAN, 3]), p, [0], False).on(F32, F64).gives(NAN),
+        lambda size=(1e30, 1e-30), dim=(0, 1): call(
+            T(20, 20, values=(size, 2 * size)), 2, [dim], False
+        ).on(F32, BF16),
+        call(T(3, 0), 2, [1], False).gives([0, 0, 0]),
+        call(T(3, 0), INF, [1], False, out=Out(3)).rejected("empty"),
+        call(T(3), NAN, [0], False, out=Out()).rejected("NaN"),
+    ],
+)
+
+record(
+    "LinalgVectorNorm",
+    reference=vector_norm,
+    dtypes=(F32, BF16, C64, C128),
+    ulps=8,
+    nonzero="n",
+    samples=[
+        lambda m, n, dtype, p=(2, INF): call(T(m, n), p, [1], False, dtype),
+        call(T(50), 2, [], False, F64, out=Out(dtype=F64)).on(F32),
+        call(T(3), 2, [], False, F64, out=Out(())).on(F32).rejected("expected DOUBLE"),
+    ],
+)
+
+record(
+    "Renorm",
+    inplace=True,
+    dtypes=(F32, F16, F64, C64),
+    reference=lambda self, p, dim, maxNorm: self.renorm(p, dim, maxNorm),
+    ulps=8,
+    samples=[
+        lambda m, n, p=(2, 1, INF), dim=(0, -1): call(T(m, n), p, dim, 2.5),
+        call(T(3, 4, 5), 3, 1, 1).on(F32),
+        call(T(2, 3), 0, 0, 1).rejected("p is 0"),
+        call(T(2, 3), 2, 0, -1).rejected("maxNorm is -1"),
+    ],
+)
