@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(Foothill VERSION 0.1.0 LANGUAGES C)
 
-option(FOOTHILL_TESTS "Build the examples and the C tests (needs cmocka)" ON)
+option(FOOTHILL_TESTS "Define the examples, and the target c_tests if cmocka is found" ON)
 option(FOOTHILL_WERROR "Treat compiler warnings as errors" OFF)
 set(FOOTHILL_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 

@@ -8,22 +8,27 @@ PYTHON := FOOTHILL_TOOLKIT="$(abspath $(BUILD))" PYTHONPATH=python .venv/bin/pyt
 TORCH_PYTHON := $(BUILD)/bin/foothill run .venv-torch/bin/python
 CONFIGURE := cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 
-.PHONY: all demo install test test-torch test-llama test-cuda-simulated gpu-check bench bench-records bench-torch bench-llama bench-scaling lint operator-table clean
+.PHONY: all configure demo install test test-torch test-llama test-cuda-simulated gpu-check bench bench-records bench-torch bench-llama bench-scaling lint operator-table clean
 
-all:
-	@tools/setup build
-	$(CONFIGURE)
+all: configure
 	cmake --build $(BUILD)
 
-demo: all
+configure:
+	@tools/setup build
+	$(CONFIGURE)
+
+demo: configure
+	cmake --build $(BUILD) --target demo
 	$(BUILD)/examples/demo
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)" >/dev/null
 	@echo "To use it: source \"$(PREFIX)/set_env.sh\""
 
-test: all
-	@tools/setup test
+test:
+	@tools/setup build test
+	$(CONFIGURE)
+	cmake --build $(BUILD) --target all c_tests
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 	$(PYTHON) -m pytest -q -n auto --maxprocesses 8 --dist worksteal $(PYTEST_FLAGS)
 

@@ -10,6 +10,11 @@ if(BACKTRACE_LIBRARY AND BACKTRACE_HEADER)
   set_property(SOURCE src/check/symbols.c
     PROPERTY COMPILE_DEFINITIONS FH_BACKTRACE_HEADER="${BACKTRACE_HEADER}")
   target_link_libraries(foothill_objects INTERFACE "${BACKTRACE_LIBRARY}")
+  # Its licence is the first comment of its header.
+  file(READ "${BACKTRACE_HEADER}" notice)
+  string(FIND "${notice}" "*/" notice_end)
+  string(SUBSTRING "${notice}" 2 ${notice_end} notice)
+  file(WRITE "${PROJECT_BINARY_DIR}/share/licenses/libbacktrace/LICENSE" "${notice}\n")
 else()
   message(WARNING "libbacktrace was not found: `foothill check` will give no source lines")
 endif()

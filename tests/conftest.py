@@ -21,6 +21,8 @@ def pytest_addoption(parser):
         default="cpu",
         help="cuda runs only the tests marked cuda; simulated runs those on the host",
     )
+    parser.addoption("--quick", action="store_true", help="only the records of ops/quick.txt")
+    parser.addoption("--guest", metavar="PYTHON", help="run the records' calls in this command")
     parser.addoption("--timeline", metavar="FILE", help="trace every call into this JSON array")
 
 

@@ -7,12 +7,15 @@ import os
 import random
 from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
+
+import numpy as np
 
 import foothill
 from foothill._runtime import borrowed_stream
 from foothill.capi import api
 
-from . import machine, mutations
+from . import guest, machine, mutations
 from .memory import DeviceBuffer, FarBuffer, FencedBuffer
 from .samples import INVALID, NULLPTR, Failure
 from .suite import cases_of
@@ -22,8 +25,11 @@ _MUTANTS, _FAR_CASES = 100, 6
 _OUT_OF_MEMORY_CODES = (200000, 207001)
 
 
-def checks_of(record):
+def checks_of(record, guest_python=None):
     """The record's tests, by name."""
+    if guest_python:
+        yield "guest", partial(results_in_guest, record, guest_python)
+        return
     for isa in machine.instruction_sets():
         yield isa, partial(results_on_cpu, record, isa)
     yield "lowered", partial(results_when_lowered, record)
@@ -54,6 +60,24 @@ def results_on_cuda(record):
     """Records hold FP32 products to FP32's tolerance, even where cubeMathType permits TF32."""
     os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
     run_all(cases_of(record), DeviceBuffer, device="cuda")
+
+
+def results_in_guest(record, python):
+    for case in _small_valid_cases(record):
+        operands = list(case.operands)
+        arguments = case.at({operand: number << 32 for number, operand in enumerate(operands)})
+        if any(
+            hasattr(argument, "dtype") and not isinstance(argument, foothill.Tensor)
+            for argument in arguments
+        ):
+            continue  # A typed scalar is an object of PyTorch's.
+        after = guest.run_in(
+            python, case.operator, arguments, [o.before.tobytes() for o in operands]
+        )
+        contents = zip(operands, after, strict=True)
+        case.verify(
+            {o: SimpleNamespace(read=partial(np.frombuffer, c, np.uint8)) for o, c in contents}
+        )
 
 
 def refusals(record):

@@ -1,12 +1,16 @@
 """Collects each record's checks as tests named <operator>-<check>."""
 
-import pytest
-import torch
+from pathlib import Path
 
+import pytest
+
+import torch
 from harness import checks, memory, records
 
 torch.set_num_threads(1)  # The references are small, and idle OpenMP threads spin.
 memory.keep_freed_memory()
+
+QUICK = Path(__file__).with_name("quick.txt").read_text().partition("\n")[2].split()
 
 
 class RecordFile(pytest.Module):
@@ -14,7 +18,9 @@ class RecordFile(pytest.Module):
         records.declared.clear()
         yield from super().collect()
         for record in records.declared:
-            for name, check in checks.checks_of(record):
+            if self.config.getoption("quick") and record.tested not in QUICK:
+                continue
+            for name, check in checks.checks_of(record, self.config.getoption("guest")):
                 test = pytest.Function.from_parent(
                     self, name=f"{record.tested}-{name}", callobj=check
                 )

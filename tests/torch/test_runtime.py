@@ -1,6 +1,7 @@
 """Streams, memory, graphs, errors and the rest of what a program uses besides operators."""
 
 import os
+from pathlib import Path
 
 import pytest
 import torch_npu
@@ -121,3 +122,28 @@ def test_a_format_cast_answers_nd():
         torch.npu.config.allow_internal_format = False
     assert torch_npu.get_npu_format(cast) == torch_npu.Format.ND
     assert torch.equal(cast.cpu(), weight)
+
+
+def test_memory_stays_flat_through_a_long_training_run():
+    def resident_megabytes():
+        return (
+            int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") >> 20
+        )
+
+    layers = (
+        torch.nn.Linear(8, 16),
+        torch.nn.LayerNorm(16),
+        torch.nn.Dropout(),
+        torch.nn.Linear(16, 3),
+    )
+    model = torch.nn.Sequential(*layers).npu()
+    optimizer = torch.optim.AdamW(model.parameters())
+    x, labels = torch.randn(40, 8), torch.randint(3, (40,))
+    for step in range(10_000):
+        rows = 1 + step % 40
+        optimizer.zero_grad()
+        torch.nn.functional.cross_entropy(model(x[:rows].npu()), labels[:rows].npu()).backward()
+        optimizer.step()
+        if step == 1000:
+            settled = resident_megabytes()
+    assert resident_megabytes() - settled < 4
