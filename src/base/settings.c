@@ -1,6 +1,7 @@
 #include "base/settings.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -149,11 +150,21 @@ static fh_status read_setting(const setting *row, fh_settings *settings, const c
                  row->wanted);
 }
 
+static bool is_loaded(const char *library) {
+  void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+  if (handle) dlclose(handle);
+  return handle;
+}
+
 static fh_status read_environment(const char *call) {
   fh_settings settings = defaults;
   for (size_t i = 0; i < FH_COUNT_OF(table); i++) {
     const fh_status status = read_setting(&table[i], &settings, call);
     if (status != ACL_SUCCESS) return status;
+  }
+  // torch_npu passes PyTorch's gates as they are, whatever the API page says.
+  if (settings.lstm_gates == FH_UNSET && is_loaded("libtorch_npu.so")) {
+    settings.lstm_gates = FH_GATES_IFGO;
   }
   loaded = settings;
   current = &loaded;

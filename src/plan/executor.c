@@ -69,6 +69,15 @@ static fh_status launch(const executor_state *state, void *workspace, uint64_t w
   return status;
 }
 
+fh_status fh_call_launch(fh_call *call, aclrtStream stream) {
+  if (!fh_call_seal(call)) return call->status;
+  const executor_state state = {call->op, call->plan, call->addresses};
+  fh_status status = check_addresses(&state);
+  if (status == ACL_SUCCESS) status = launch(&state, NULL, 0, stream);
+  fh_plan_release(state.plan);
+  return status;
+}
+
 aclnnStatus fh_execute(const fh_operator *op, void *workspace, uint64_t workspace_size,
                        aclOpExecutor *executor, aclrtStream stream) {
   const executor_state *state = find_executor(executor, op->name);

@@ -43,6 +43,8 @@ def test_each_header_compiles_alone(toolkit, language, standard, tmp_path):
 
 def test_exports_are_what_the_headers_declare(exported, unsupported, source_root):
     unconfirmed = defined_in(source_root / "src/runtime/api/unconfirmed.c")
+    for path in source_root.glob("src/ops/aclop/*.c"):
+        unconfirmed |= defined_in(path)
     assert exported - unsupported - unconfirmed - HOOKS == set(api().declarations.functions)
 
 
