@@ -13,7 +13,9 @@ file(GLOB_RECURSE schemas CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/src"
 list(TRANSFORM schemas REPLACE ".+" "${generated}/\\0.c" OUTPUT_VARIABLE FOOTHILL_GENERATED_SOURCES)
 list(TRANSFORM schemas REPLACE ".+" "${generated}/\\0.h" OUTPUT_VARIABLE headers)
 list(APPEND FOOTHILL_GENERATED_SOURCES "${generated}/catalogue.c" "${generated}/map/programs.c")
-set(FOOTHILL_GENERATED_KERNELS "${generated}/map/cpu_kernels.c" "${generated}/map/cpu_fused.c")
+set(FOOTHILL_GENERATED_KERNELS "${generated}/map/cpu_kernels.c")
+list(TRANSFORM schemas REPLACE ".+" "${generated}/\\0.fused.c" OUTPUT_VARIABLE FOOTHILL_FUSED_KERNELS)
+list(APPEND FOOTHILL_FUSED_KERNELS "${generated}/map/cpu_fused.c")
 foreach(name functions.inc limits.h cpu_functions.h cuda_functions.h cuda_fused.h)
   list(APPEND headers "${generated}/map/${name}")
 endforeach()
@@ -22,7 +24,7 @@ file(GLOB_RECURSE inputs CONFIGURE_DEPENDS
   tools/schema/*.py include/*.h src/*.ops src/*.table src/ops/*.[ch] src/plan/*.[ch] src/device/cuda/*)
 add_custom_command(
   OUTPUT schemas.stamp
-  BYPRODUCTS ${FOOTHILL_GENERATED_SOURCES} ${FOOTHILL_GENERATED_KERNELS} ${headers}
+  BYPRODUCTS ${FOOTHILL_GENERATED_SOURCES} ${FOOTHILL_GENERATED_KERNELS} ${FOOTHILL_FUSED_KERNELS} ${headers}
   COMMAND "${Python_EXECUTABLE}" -B -m schema "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}"
   COMMAND "${CMAKE_COMMAND}" -E touch "${PROJECT_BINARY_DIR}/schemas.stamp"
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/tools"

@@ -151,10 +151,11 @@ static char *run_program(const fh_map_program *program, fh_dtype dtype, bool in_
 static void every_fused_kernel_matches_the_interpreter(void) {
   static const fh_dtype dtypes[] = {ACL_FLOAT, ACL_FLOAT16, ACL_BF16};
   assert_non_null(fh_fused_programs[0]);
-  for (const fh_map_program *const *each = fh_fused_programs; *each; each++) {
+  const fh_fused_kernel *const *kernels = fh_map_fused[fh_cpu_isa()]->numbered;
+  for (const fh_map_program *const *each = fh_fused_programs; kernels && *each; each++) {
     fh_map_program interpreted = **each;
     interpreted.fused = 0;
-    const bool in_pairs = fh_map_fused[fh_cpu_isa()]->numbered[(*each)->fused - 1].has_pairs;
+    const bool in_pairs = kernels[(*each)->fused - 1]->has_pairs;
     for (int variant = 0; variant < 6; variant++) {
       const layout last = variant % 2 ? ONE_COLUMN : DENSE;
       size_t bytes;

@@ -12,8 +12,8 @@ def generate(source_root, tmp_path):
     """Runs the generator on one schema, and gives its message or a reader of what it wrote."""
     root = tmp_path / "project"
     shutil.copytree(source_root / "include", root / "include")
-    for name in ("prim/map_functions.table", "plan/library.ops"):
-        (root / "src" / name).parent.mkdir(parents=True)
+    for name in ("prim/map_functions.table", "plan/library.ops", "plan/complex.ops"):
+        (root / "src" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source_root / "src" / name, root / "src" / name)
 
     def run(text):
@@ -36,7 +36,7 @@ def generate(source_root, tmp_path):
         ("F(in x: numbers, out y)\n  y = exp(x)", "no function exp of 1 values of type INT32"),
         ("F(in x: numbers, out y)\n  y = x * 0.5", "0.5 is not a value of type INT32"),
         ("F(in x: reals, out y)\n  y = x + i64(x)", "mixes FLOAT and INT64"),
-        ("F(in x: complexes, out y)\n  y = sigmoid(x)", "complex where a real one is needed"),
+        ("F(in x: complexes, out y)\n  y = floor(x)", "complex where a real one is needed"),
         ("F(in x: reals, in b?, out y)\n  y = x + b", "absent where a real one is needed"),
         ("F(in x: reals, out y)\n  y = x\n  also G(z: scalar)", "F has no parameter z"),
     ],

@@ -48,10 +48,13 @@ def generate(root: Path) -> dict[str, str]:
     declarations = read_headers(headers.values())
 
     library, programs, files = _library(source, schemas), Programs(), {}
+    table = library.functions
     for schema in schemas:
+        earlier = len(programs.fused)
         texts = schema_files(schema, library, programs, declarations.constants)
         files[f"{schema.path}.h"], files[f"{schema.path}.c"] = texts
-    table = library.functions
+        own = dict([*programs.fused.items()][earlier:])
+        files[f"{schema.path}.fused.c"] = fused.cpu_kernels(own, table)
     files |= {
         "catalogue.c": catalogue.c_catalogue(operators, Routes(source, schemas)),
         "map/functions.inc": functions.enumeration(table),
@@ -59,7 +62,7 @@ def generate(root: Path) -> dict[str, str]:
         "map/programs.c": programs.definitions(table),
         "map/cpu_functions.h": functions.cpu_functions(table),
         "map/cpu_kernels.c": functions.cpu_kernels(table),
-        "map/cpu_fused.c": fused.cpu_fused(programs, table),
+        "map/cpu_fused.c": fused.cpu_table(programs),
         "map/cuda_functions.h": functions.cuda_functions(table),
         "map/cuda_fused.h": fused.cuda_fused(programs, table),
     }

@@ -127,15 +127,25 @@ class _CpuKernel:
         fields.append(f".has_pairs = {program.fusion == 'pairs':d},")
         if any(late):
             fields.append(f".read_after = (const uint32_t[]){{{', '.join(map(hex, late))}}},")
-        return block("", fields, ",").lstrip()
+        return block(f"const fh_fused_kernel FH_TARGETED(fh_fused_{self._name}) =", fields, ";")
 
 
-def cpu_fused(programs: Programs, functions: Functions) -> str:
-    kernels = [_CpuKernel(program, name, functions) for program, name in programs.fused.items()]
-    entries = block("static const fh_fused_kernel kernels[] =", (k.entry() for k in kernels), ";")
-    table = "const fh_fused_kernels FH_TARGETED(fh_map_fused) = {kernels};"
-    parts = [*(part for kernel in kernels for part in kernel.definitions()), entries, table]
-    return source_file(["device/cpu/map/kernels/fused.h", "map/cpu_functions.h"], parts)
+def cpu_kernels(fused: dict[Program, str], functions: Functions) -> str:
+    """Each schema has a file of these, so that a new formula does not recompile the others."""
+    kernels = [_CpuKernel(program, name, functions) for program, name in fused.items()]
+    parts = [part for kernel in kernels for part in (*kernel.definitions(), kernel.entry())]
+    includes = ["device/cpu/map/kernels/fused.h", "map/cpu_functions.h"] if parts else []
+    return source_file(includes, parts)
+
+
+def cpu_table(programs: Programs) -> str:
+    names = [f"FH_TARGETED(fh_fused_{name})" for name in programs.fused.values()]
+    parts = [
+        "\n".join(f"extern const fh_fused_kernel {name};" for name in names),
+        block("static const fh_fused_kernel *const kernels[] =", (f"&{n}," for n in names), ";"),
+        "const fh_fused_kernels FH_TARGETED(fh_map_fused) = {kernels};",
+    ]
+    return source_file(["device/cpu/isa.h", "device/cpu/map/kernels/map.h"], parts)
 
 
 def _cuda_kernel(program: Program, name: str, functions: Functions) -> str:

@@ -97,11 +97,12 @@ static bool has_short_rows(const fh_map_job *job) {
 
 static fh_fused_rows *find_fused(fh_map_job *job, const fh_operand *operands) {
   const fh_dtype dtype = job->fused_dtype = operands[0].view.dtype;
-  if (!job->program->fused || !fh_dtype_in(dtype, FH_FLOATS)) return NULL;
+  const fh_fused_kernel *const *kernels = fh_map_fused[job->isa]->numbered;
+  if (!kernels || !job->program->fused || !fh_dtype_in(dtype, FH_FLOATS)) return NULL;
   for (int i = 1; i < job->program->operand_count; i++) {
     if (operands[i].view.dtype != dtype) return NULL;
   }
-  const fh_fused_kernel *kernel = &fh_map_fused[job->isa]->numbered[job->program->fused - 1];
+  const fh_fused_kernel *kernel = kernels[job->program->fused - 1];
   job->repeats = 0;
   job->operands_in_row = kernel->has_pairs ? 2 : 1;
   const bool fits = kernel->has_pairs ? lies_in_pairs(job) : lies_in_rows(job, kernel->may_repeat);

@@ -46,5 +46,5 @@ typedef struct {
 } fh_fused_kernel;
 
 typedef struct {
-  const fh_fused_kernel *numbered;
+  const fh_fused_kernel *const *numbered;  // null if the target has none
 } fh_fused_kernels;
