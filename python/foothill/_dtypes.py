@@ -26,6 +26,8 @@ class DType(IntEnum):
     float8_e5m2 = 35
     float8_e4m3fn = 36
     float8_e8m0fnu = 37
+    float4_e2m1fn = 40
+    float4_e1m2fn = 41
 
     @classmethod
     def of(cls, dtype: object) -> "DType":

@@ -212,6 +212,6 @@ void fh_expect_empty(fh_call *call, const char *name, const aclIntArray *array) 
   }
 }
 
-void fh_expect_zero(fh_call *call, const char *name, int64_t value) {
-  if (value != 0) fh_refuse(call, "%s is %" PRId64 "; only 0 is implemented", name, value);
+void fh_expect_zero(fh_call *call, const char *name, double value) {
+  if (value != 0) fh_refuse(call, "%s is %g; only 0 is implemented", name, value);
 }

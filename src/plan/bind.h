@@ -24,4 +24,4 @@ int64_t fh_bind_choice(fh_call *call, const char *name, const char *text, const 
 
 // For options that are not implemented.
 void fh_expect_empty(fh_call *call, const char *name, const aclIntArray *array);
-void fh_expect_zero(fh_call *call, const char *name, int64_t value);
+void fh_expect_zero(fh_call *call, const char *name, double value);

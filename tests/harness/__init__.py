@@ -64,6 +64,8 @@ Options of a record:
                 Integer results wrap to their dtype and must be equal
                 These functions may also take `results`, which is what the reference returned.
                 For an output that is a list, they may give a list
+    quantised   an integer output is the nearest to a floating reference, which the tolerance may
+                move across a tie
     largest     for an output whose shape depends on data, a function like the reference that gives
                 the shape at which it is passed: `lambda self: (self.numel(), self.dim())`; or a
                 dict of those by parameter name. Only its leading elements, in row-major order, may

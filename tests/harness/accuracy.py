@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+
 import torch
 
 from .dtypes import F32, F64, I64, rounded
@@ -22,6 +23,7 @@ class Expectation:
     scale: float | torch.Tensor | None = None
     arithmetic: torch.dtype = F32
     leading: bool = False
+    quantised: bool = False
 
     @property
     def count(self):
@@ -30,12 +32,14 @@ class Expectation:
     def mismatch(self, got, dtype):
         """Describes the first wrong element, if there is one."""
         got = got.reshape(self.values.shape)
-        nearest = rounded(self.values, dtype)
+        is_code = self.quantised and self.values.is_floating_point() and not got.is_floating_point()
+        nearest = rounded(self.values.round() if is_code else self.values, dtype)
         if torch.equal(got, nearest):
             return None
         places = (got != nearest).reshape(-1).nonzero().squeeze(1)
         got, nearest = got.take(places), nearest.take(places)
-        if dtype.is_floating_point or dtype.is_complex:
+        if dtype.is_floating_point or dtype.is_complex or is_code:
+            got = got.double() if is_code else got
             want = self.values.take(places).to(got.dtype)
             error, bound = (got - want).abs(), self._bound(want, places, dtype)
             wrong = ~(error.isfinite() & (error <= bound) | got.isnan() & nearest.isnan())
@@ -65,6 +69,8 @@ class Expectation:
 
 
 def _half_ulp(magnitude, dtype):
+    if not (dtype.is_floating_point or dtype.is_complex):
+        return 0.5
     info = torch.finfo(dtype)
     binade = (magnitude.clamp(min=info.tiny).view(I64) & _EXPONENT_BITS).view(F64)
     return binade * info.eps * (0.75 if dtype.is_complex else 0.5)  # Two parts each round.

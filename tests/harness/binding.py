@@ -82,7 +82,9 @@ class Binding:
                 f"{name} is {operand}, but the reference gives {list(want.shape)}"
             )
             arithmetic = F64 if double_work and operand.dtype in (F64, C128) else F32
-            expected[operand] = Expectation(want, ulps, scale, arithmetic, leading)
+            expected[operand] = Expectation(
+                want, ulps, scale, arithmetic, leading, self._record.quantised
+            )
         assert expected, f"the reference of {self._record.name} gives nothing to compare"
         return expected
 

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+
 import torch
 
 F16, BF16, F32, F64 = torch.float16, torch.bfloat16, torch.float32, torch.float64
@@ -19,6 +20,11 @@ INTS = (I8, U8, I16, I32, I64)
 def torch_dtype(dtype):
     """From a foothill.DType."""
     return getattr(torch, dtype.name)
+
+
+def torch_dtypes(dtypes):
+    """Those that PyTorch has."""
+    return [torch_dtype(dtype) for dtype in dtypes if hasattr(torch, dtype.name)]
 
 
 def dtype_name(dtype):

@@ -3,11 +3,10 @@
 import math
 from dataclasses import replace
 
+import foothill
 import torch
 
-import foothill
-
-from .dtypes import torch_dtype
+from .dtypes import torch_dtypes
 from .memory import FencedBuffer
 from .operands import Operand, choose_layout
 from .samples import INVALID, NULLPTR, SPECIAL, Out
@@ -61,7 +60,7 @@ def _spoilt_operand(operand, rule, rng):
     if rng.random() < 0.1:
         return _remade(operand, values=SPECIAL)
     if rng.random() < 0.3:
-        return _remade(operand, dtype=torch_dtype(rng.choice(sorted(rule.dtypes))))
+        return _remade(operand, dtype=rng.choice(torch_dtypes(sorted(rule.dtypes))))
     sizes = (0, 1, 2, rng.choice(operand.shape or [2]) + 1, rng.choice(_HUGE_SIZES))
     return _remade(operand, _spoilt_sequence(operand.shape, rng, sizes, rng.choice((1, 2))))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import foothill
 
-from .dtypes import F32, torch_dtype
+from .dtypes import F32, torch_dtypes
 
 ABS = "the reference, on absolute values"
 
@@ -31,6 +31,7 @@ class Record:
     values: object = None
     ulps: object = 4
     scale: object = None
+    quantised: bool = False
     alias: str = ""
     nonzero: str = ""
     largest: object = None
@@ -65,7 +66,7 @@ class Record:
 def allowed_dtypes(parameters):
     """Those of the first tensor, FP32 first."""
     rule = next(parameter.rule for parameter in parameters if parameter.rule)
-    return sorted(map(torch_dtype, rule.dtypes), key=lambda dtype: dtype != F32)
+    return sorted(torch_dtypes(rule.dtypes), key=lambda dtype: dtype != F32)
 
 
 def forms(names, **dropped):

@@ -20,6 +20,7 @@ GROUPS = {
     "floats": FLOATS,
     "reals": REALS,
     "fp8s": _FP8S,
+    "fp4s": _named("FLOAT4_E2M1 FLOAT4_E1M2"),
     "indices": INDICES,
     "integers": INTEGERS,
     "numbers": REALS | INTEGERS,

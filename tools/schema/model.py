@@ -114,6 +114,9 @@ class Operator:
     formula: Formula | None = None
     base: "Operator | None" = None  # whose plan or formula serves it
     fixed: dict[str, float] = field(default_factory=dict)  # the base's parameters that it lacks
+    # Another whose plan serves it, and the C for those of that one's arguments that are not just 0.
+    like: "Operator | None" = None
+    presets: dict[str, str] = field(default_factory=dict)
 
     @property
     def root(self) -> "Operator":

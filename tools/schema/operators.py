@@ -31,6 +31,8 @@ def planner_of(operator: Operator) -> Operator:
             if not (is_written and role in operator.fixed and p.bound_type == p.c_type)
         }
 
+    if operator.like:
+        return operator.like
     return operator.root if bound(operator) == bound(operator.root) else operator
 
 
@@ -108,7 +110,8 @@ def _entry_points(operator: Operator) -> list[str]:
     fixed = operator.fixed if planner != operator.stem else {}
     phase_1 = [
         f"fh_call call = fh_call_begin(&fh_operator_{operator.stem});",
-        f"fh_{planner}_args args;",
+        f"fh_{planner}_args args{' = {0}' if operator.like else ''};",
+        *(f"args.{snake(name)} = {value};" for name, value in operator.presets.items()),
         *(f"args.{snake(role)} = {value};" for role, value in fixed.items()),
         *(line for parameter in ordered for line in _binding(operator, parameter)),
         f"if (fh_call_ok(&call)) fh_plan_{planner}(&call, &args);",

@@ -31,7 +31,7 @@ def parse_schema(path: str, text: str) -> Schema:
             elif keyword == "header":
                 schema.headers.append(_header(rest, lines[1:]))
             else:
-                schema.operators += _family(lines, source, origin)
+                schema.operators += _family(lines, source, origin, schema.operators)
         except ValueError as error:
             raise SchemaError(f"{origin}: {error}") from None
     return schema
@@ -152,7 +152,16 @@ def _header(name: str, lines: list[str]) -> Header:
     return Header(name, doc, [line for line in lines if not line.startswith("doc ")])
 
 
-def _family(lines: list[str], source: str, origin: str) -> list[Operator]:
+def _share_plan(operator: Operator, text: str, earlier: list[Operator]) -> None:
+    """`OtherV2(axis = -1)`."""
+    name, presets = _signature(text)
+    operator.like = next((other for other in earlier if other.name == name), None)
+    if operator.like is None:
+        raise ValueError(f"{name} is not declared earlier in this schema")
+    operator.presets = dict(preset.split(" = ") for preset in presets)
+
+
+def _family(lines: list[str], source: str, origin: str, earlier: list[Operator]) -> list[Operator]:
     """An operator, and the others that its `also` lines make of it."""
     name, texts = _signature(lines[0])
     base = Operator(name, _parameters(texts), source, snake(name.removeprefix("Inplace")))
@@ -168,6 +177,8 @@ def _family(lines: list[str], source: str, origin: str) -> list[Operator]:
             base.source = _one_of(rest, SOURCES)
         elif keyword == "chips":
             base.chips = tuple(_one_of(chip, CHIPS) for chip in rest.split("|"))
+        elif keyword == "like":
+            _share_plan(base, rest, earlier)
         elif keyword == "also":
             names, *options = rest.split("; ")
             variants += [(text, dict(o.split(" ", 1) for o in options)) for text in _split(names)]

@@ -153,3 +153,4 @@ record(
         call(T(2, 3, 4), T(4)).rejected("weight"),
     ],
 )
+brief("FastGelu", lambda self: self * torch.sigmoid(1.702 * self), scale=0.25)

@@ -56,6 +56,9 @@ backward("SoftshrinkBackward", lambda self, lambd: F.softshrink(self, lambd), 1.
 backward("SoftplusBackward", lambda self, beta, threshold: F.softplus(self, beta, threshold), 2, 5)
 backward("SiluBackward", lambda self: F.silu(self), samples=[far_out()], ulps=8)
 backward("MishBackward", lambda self: F.mish(self), samples=[far_out()], ulps=8)
+backward(
+    "FastGeluBackward", lambda self: self * (1.702 * self).sigmoid(), samples=[far_out()], ulps=8
+)
 backward("LogSigmoidBackward", lambda self: F.logsigmoid(self), T(0))
 backward("GeluBackward", lambda self: F.gelu(self, approximate="tanh"), samples=[far_out()], ulps=8)
 backward(

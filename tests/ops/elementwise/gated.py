@@ -1,6 +1,8 @@
 import torch.nn.functional as F
 
-from harness import F32, Out, T, call, record
+import torch
+from harness import F32, I64, Out, T, call, data, gradient, record
+from ops.elementwise._samples import WORKING_FLOATS
 
 
 def swiglu(x, dim):
@@ -38,4 +40,66 @@ record(
         call(T(4, 2), 0, -1, True).rejected("approximate"),
         call(T(4, 2), 0, 0, True, outGelu=Out(4, 2)).on(F32).rejected("outGelu"),
     ],
+)
+
+record(
+    "Glu",
+    dtypes=WORKING_FLOATS,
+    reference=lambda self, dim: F.glu(self, dim),
+    samples=[lambda m, n: call(T(m, 2 * n), -1), call(T(4, 3), 0)],
+)
+
+record(
+    "GeluMul",
+    dtypes=WORKING_FLOATS,
+    reference=lambda input, approximate: geglu(input, -1, approximate == "tanh", True)[0],
+    scale=1,
+    samples=[lambda m, n, approximate=("none", "tanh"): call(T(m, 2 * n), approximate)],
+)
+
+
+def clipped_swiglu(x, dim, alpha, limit, bias, interleaved):
+    gate, value = x.tensor_split(2, dim)
+    if interleaved:
+        gate, value = (x.flatten()[first::2].reshape(gate.shape) for first in (0, 1))
+    gate = gate.clamp(max=limit)
+    return gate * torch.sigmoid(alpha * gate) * (value.clamp(-limit, limit) + bias)
+
+
+record(
+    "ClippedSwiglu",
+    dtypes=WORKING_FLOATS,
+    reference=clipped_swiglu,
+    scale=1,
+    samples=[
+        lambda m, n, interleaved=(True, False): call(T(m, 2 * n), None, -1, 1.7, 1, 1, interleaved),
+        call(T(2, 4, 3), data([2], I64), 1, 1.7, 1, 0.5, True),
+    ],
+)
+
+GRADIENTS = {"dtypes": WORKING_FLOATS, "scale": 4}
+record(
+    "GluBackward",
+    reference=gradient(lambda self, dim: F.glu(self, dim)),
+    samples=[lambda m, n: call(T(m, n), T(m, 2 * n), -1), call(T(2, 3), T(4, 3), 0)],
+    **GRADIENTS,
+)
+record(
+    "SwiGluGrad",
+    reference=gradient(swiglu),
+    samples=[
+        lambda m, n: call(T(m, n), T(m, 2 * n), -1),
+        call(T(2, 3), T(4, 3), 0),
+        call(T(4, 3), T(4, 3), 0).rejected("yGrad"),
+    ],
+    **GRADIENTS,
+)
+record(
+    "GeGluV3Backward",
+    reference=gradient(geglu, saved="_ gelu"),
+    samples=[
+        lambda m, n: call(T(m, n), T(m, 2 * n), -1, 1, True),
+        call(T(2, 3), T(4, 3), 0, 0, False),
+    ],
+    **GRADIENTS,
 )
