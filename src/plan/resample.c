@@ -6,7 +6,7 @@
 #include "plan/convert.h"
 #include "plan/copy.h"
 
-enum { CHANNELS = 1, WIDTH = FH_RESAMPLE_RANK - 1, FEWEST_LANES = 8 };
+enum { CHANNELS = 1, WIDTH = FH_RESAMPLE_RANK - 1, FEWEST_LANES = 3 };
 
 // Tables take some 50 bytes for each element of an axis.
 enum { LONGEST_AXIS = 1 << 27 };
@@ -50,19 +50,27 @@ fh_taps fh_adjoint_taps(fh_call *call, const fh_taps *taps) {
   return adjoint;
 }
 
+// A constant whose values already live as long as the plan.
+static fh_view add_table(fh_call *call, fh_dtype dtype, int64_t count, const void *values) {
+  fh_view view = fh_view_dense(dtype, 1, &count);
+  fh_slot *slot = fh_add_slot(call, FH_SLOT_CONSTANT, "a table of taps", &view);
+  if (slot) slot->constant = values;
+  return view;
+}
+
 fh_view fh_add_spans(fh_call *call, const fh_taps *taps) {
-  const fh_view flat = fh_add_constant(call, "the windows", ACL_INT64, 3 * taps->to, taps->spans);
+  const fh_view flat = add_table(call, ACL_INT64, 3 * taps->to, taps->spans);
   return fh_view_split_axis(&flat, 0, taps->to);
 }
 
 static fh_view add_weights(fh_call *call, const fh_taps *taps, fh_dtype image_dtype) {
   const int64_t count = taps->weight_count;
   if (image_dtype == ACL_DOUBLE) {
-    return fh_add_constant(call, "the weights", ACL_DOUBLE, count, taps->weights);
+    return add_table(call, ACL_DOUBLE, count, taps->weights);
   }
   float *rounded = fh_call_allocate(call, count * sizeof *rounded);
   for (int64_t i = 0; rounded && i < count; i++) rounded[i] = (float)taps->weights[i];
-  return fh_add_constant(call, "the weights", ACL_FLOAT, count, rounded);
+  return add_table(call, ACL_FLOAT, count, rounded);
 }
 
 static fh_resample_axis describe(const fh_taps *taps) {
@@ -103,8 +111,8 @@ static bool prefers_channels_last(const fh_view *out, const fh_view *input) {
 
 static void add_tables(fh_call *call, fh_operand *operands, fh_resample_params *params,
                        const fh_taps *given) {
-  fh_resample_span only_span = {0, 1, 0};
-  double one = 1;
+  static fh_resample_span only_span = {0, 1, 0};
+  static double one = 1;
   const fh_taps unit = {1, 1, 1, 1, &only_span, &one, 1};
   for (int axis = 0; axis < FH_RESAMPLE_AXES; axis++) {
     const int number = axis - params->first_axis;

@@ -28,7 +28,7 @@ static void plan_backward(fh_call *call, const fh_pool *pool, const fh_view *gra
       fh_expect_pooled(call, pool, grad_output, &from) &&
       fh_expect_pooled(call, pool, indices, &places) &&
       fh_expect_shape_loosely(call, grad_input, pool->image->rank, pool->image->shape, &to)) {
-    fh_emit_unpool(call, &to, &from, &places, pool->axes, FH_SCATTER_ADD);
+    fh_emit_unpool(call, &to, &from, &places, pool->axes, true);
   }
 }
 

@@ -1,55 +1,34 @@
 #include "ops/pooling/unpool.h"
 
 #include "ops/pooling/pooling.ops.h"
-#include "plan/convert.h"
+#include "plan/copy.h"
 #include "plan/expect.h"
-#include "plan/reduce.h"
+#include "prim/unpool.h"
 
-// Joins the last `axes` axes; false if the strides do not allow it.
-static bool flatten(const fh_view *view, int axes, fh_view *flat) {
-  fh_view like = *view;
-  like.rank -= axes - 1;
-  for (int axis = like.rank; axis < view->rank; axis++)
-    like.shape[like.rank - 1] *= view->shape[axis];
-  return fh_view_reshape(view, like.rank, like.shape, flat);
-}
-
-// The flattened view if it has this dtype and can be had. Otherwise `*whole` becomes a temporary.
-static fh_view flat_or_temporary(fh_call *call, fh_view *whole, int axes, fh_dtype dtype) {
-  fh_view flat = *whole;
-  if (dtype == whole->dtype && flatten(whole, axes, &flat)) return flat;
-  *whole = fh_add_temporary(call, dtype, whole->rank, whole->shape);
-  flatten(whole, axes, &flat);
-  return flat;
-}
-
-static fh_view emit_flattened(fh_call *call, const fh_view *view, int axes, fh_dtype dtype) {
-  fh_view whole = *view;
-  const fh_view flat = flat_or_temporary(call, &whole, axes, dtype);
-  if (whole.slot != view->slot) fh_emit_convert(call, &whole, view);
-  return flat;
+// [N, C, the last `axes` axes]
+static void flatten(const fh_view *view, int axes, int64_t shape[3]) {
+  const int channels = view->rank - axes - 1;
+  shape[0] = channels ? view->shape[0] : 1;
+  shape[1] = view->shape[channels];
+  shape[2] = 1;
+  for (int axis = channels + 1; axis < view->rank; axis++) shape[2] *= view->shape[axis];
 }
 
 void fh_emit_unpool(fh_call *call, const fh_view *to, const fh_view *from, const fh_view *indices,
-                    int axes, fh_scatter_mode mode) {
-  const fh_dtype dtype = mode == FH_SCATTER_ADD ? fh_reduce_type(to->dtype) : to->dtype;
-  const fh_view source = emit_flattened(call, from, axes, dtype);
-  const fh_view places = emit_flattened(call, indices, axes, indices->dtype);
-  fh_view whole = *to;
-  const fh_view target = flat_or_temporary(call, &whole, axes, dtype);
-  if (!fh_call_ok(call)) return;
-  fh_emit_zeros(call, &target);
-
-  fh_selection selection;
-  fh_selection_begin(&selection, &target);
-  selection.indexing.mode = mode;
-  const int last = target.rank - 1;
-  for (int axis = 0; axis <= last; axis++) {
-    fh_selection_append(&selection, axis < last ? axis : FH_WALKS_NONE, source.shape[axis]);
-  }
-  fh_selection_pick(&selection, last, &places);
-  fh_emit_scatter(call, &selection, &source);
-  if (whole.slot != to->slot) fh_emit_convert(call, to, &whole);
+                    int axes, bool adds) {
+  if (fh_view_count(to) == 0 && fh_view_count(from) == 0) return;
+  int64_t from_shape[3], to_shape[3];
+  flatten(from, axes, from_shape);
+  flatten(to, axes, to_shape);
+  const fh_view source = fh_emit_reshaped(call, from, 3, from_shape);
+  const fh_view places = fh_emit_reshaped(call, indices, 3, from_shape);
+  fh_view target;
+  const bool is_direct = fh_view_reshape(to, 3, to_shape, &target);
+  if (!is_direct) target = fh_add_temporary(call, to->dtype, 3, to_shape);
+  const fh_operand operands[] = {fh_reads(&source), fh_reads(&places), fh_writes(&target)};
+  const fh_unpool_params params = {adds};
+  fh_add_step(call, FH_PRIM_UNPOOL, FH_UNPOOL_OPERANDS, operands, &params, sizeof params);
+  if (!is_direct && fh_call_ok(call)) fh_emit_copy_reshaped(call, to, &target);
 }
 
 static void plan_unpool(fh_call *call, const fh_view *self, const fh_view *indices, int axes,
@@ -64,7 +43,7 @@ static void plan_unpool(fh_call *call, const fh_view *self, const fh_view *indic
   if (fh_expect_shape(call, indices, self->rank, self->shape) &&
       fh_expect_same_dtype(call, out, self) &&
       fh_expect_shape_loosely(call, out, to.rank, to.shape, &shaped)) {
-    fh_emit_unpool(call, &shaped, self, indices, axes, FH_SCATTER_REPLACE);
+    fh_emit_unpool(call, &shaped, self, indices, axes, false);
   }
 }
 

@@ -4,7 +4,9 @@
 #include "device/cpu/isa.h"
 #include "device/cpu/simd/lanes.h"
 
-enum { UNROLL = 4, ROW_VECTORS = FH_RESAMPLE_ROWS / VF32_LANES };
+// The passes take turns with the memory and jump about in it, which defeats the processor's own
+// prefetching.
+enum { AHEAD = 4096, UNROLL = 4, ROW_VECTORS = FH_RESAMPLE_ROWS / VF32_LANES };
 
 // What a pass is specialised for.
 typedef struct {
@@ -62,6 +64,7 @@ SIMD_INLINE void fold_vectors(variant how, fh_lines to, fh_lines from, const fh_
 #pragma GCC unroll 4
     for (int v = 0; v < vectors; v++) {
       const int64_t i = source + v * VF32_LANES;
+      if (!how.is_across) prefetch_l1((char *)from.values + i * stored_size(how.type) + AHEAD);
       folded next = {(vf32)lanes_load(how.type, from.values, i, n), vi32_splat((int32_t)place)};
       if (how.job == SUM) {
         result[v].value = vf32_fma(next.value, vf32_splat(weight), result[v].value);
@@ -80,6 +83,8 @@ SIMD_INLINE void fold_vectors(variant how, fh_lines to, fh_lines from, const fh_
   }
 #pragma GCC unroll 4
   for (int v = 0; v < vectors; v++) {
+    if (how.is_across && vectors == UNROLL)
+      prefetch_l1((char *)to.values + (target + v * VF32_LANES) * 4 + AHEAD);
     lanes_store(ACL_FLOAT, to.values, target + v * VF32_LANES, n, (lanes)result[v].value);
     if (how.job != LOCATE) continue;
     lanes_store(ACL_FLOAT, to.places, target + v * VF32_LANES, n, (lanes)result[v].place);
@@ -151,23 +156,27 @@ static void to_columns(void *columns, const void *rows, int64_t pitch, int64_t n
 }
 
 SIMD_INLINE void store_tile(aclDataType type, char *const *rows, int64_t count, const float *from,
-                            int64_t column, int64_t n) {
+                            int64_t column, int64_t n, int64_t ahead) {
   vf32 tile[VF32_LANES];
   load_transposed(tile, from + column * FH_RESAMPLE_ROWS, FH_RESAMPLE_ROWS);
 #pragma GCC unroll 16
   for (int i = 0; i < VF32_LANES; i++) {
-    if (i < count) lanes_store(type, rows[i], column, n, (lanes)tile[i]);
+    if (i >= count) break;
+    prefetch_l2(rows[i] + column * stored_size(type) + ahead);
+    lanes_store(type, rows[i], column, n, (lanes)tile[i]);
   }
 }
 
 SIMD_INLINE void store_rows(aclDataType type, char *const *rows, int64_t count,
                             const float *columns, int64_t n) {
+  const int64_t ahead = rows[count - 1] - rows[0] + n * stored_size(type);
   for (int64_t row = 0; row < count; row += VF32_LANES) {
     int64_t column = 0;
     for (; column + VF32_LANES <= n; column += VF32_LANES) {
-      store_tile(type, rows + row, count - row, columns + row, column, VF32_LANES);
+      store_tile(type, rows + row, count - row, columns + row, column, VF32_LANES, ahead);
     }
-    if (column < n) store_tile(type, rows + row, count - row, columns + row, column, n - column);
+    if (column < n)
+      store_tile(type, rows + row, count - row, columns + row, column, n - column, ahead);
   }
 }
 
