@@ -1,3 +1,4 @@
+#include "prim/attention.h"
 #include "prim/gemm.h"
 #include "prim/indexing.h"
 #include "prim/mask.h"

@@ -1,9 +1,10 @@
+#include "ops/random/dropout.h"
+
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/arith.h"
 #include "ops/random/dropout.ops.h"
-#include "ops/random/source.h"
 #include "plan/copy.h"
 #include "plan/expect.h"
 #include "plan/map.h"
@@ -22,6 +23,12 @@ static bool expect_bits(fh_call *call, const fh_view *mask, int64_t count) {
                    fh_name_of(call, mask).text, fh_view_count(mask), count);
 }
 
+void fh_emit_dropout_mask(fh_call *call, double prob, fh_random_source source,
+                          const fh_view *mask) {
+  fh_emit_draw_mask(call, (int32_t)(llround(prob * 0x1p31) - 1), &source.seed, &source.offset,
+                    mask);
+}
+
 static void plan_mask(fh_call *call, fh_ints shape, double prob, fh_random_source source,
                       const fh_view *mask) {
   int64_t count = 1;
@@ -31,8 +38,7 @@ static void plan_mask(fh_call *call, fh_ints shape, double prob, fh_random_sourc
     count *= shape.values[i];
   }
   if (expect_probability(call, prob) && expect_bits(call, mask, count)) {
-    fh_emit_draw_mask(call, (int32_t)(llround(prob * 0x1p31) - 1), &source.seed, &source.offset,
-                      mask);
+    fh_emit_dropout_mask(call, prob, source, mask);
   }
 }
 

@@ -1,0 +1,184 @@
+// Tiles of a few queries, which read each key and value once, where it lies.
+#include "base/arith.h"
+#include "device/cpu/attention/kernels/attention.h"
+#include "device/cpu/attention/kernels/weight.h"
+#include "device/cpu/gemm/kernels/load.h"
+#include "device/cpu/isa.h"
+#include "device/cpu/simd/pairs.h"
+
+// A register tile is some queries by four keys, or by four vectors of values.
+enum { MAX_ROWS = VECTOR_REGISTERS >= 32 ? 4 : 2, COLUMNS = 4, CACHE_LINE = 64 };
+
+typedef vf32 tile_sums[MAX_ROWS][COLUMNS];
+
+typedef struct {
+  const fh_score_tile *tile;
+  fh_float_rows own;  // the queries, or their sums
+  const fh_row_list *list, *ahead;
+  const float *decay;
+  float factor;
+} decoding;
+
+SIMD_INLINE void add_products(tile_sums sums, fh_float_rows queries, const char *const *keys,
+                              int64_t at, int64_t lanes, int rows, fh_dtype dtype) {
+  vf32 query[MAX_ROWS];
+#pragma GCC unroll 4
+  for (int i = 0; i < rows; i++) query[i] = vf32_load(fh_float_row(queries, i) + at);
+#pragma GCC unroll 4
+  for (int j = 0; j < COLUMNS; j++) {
+    const vf32 key = load_widened(dtype, keys[j] + at * element_bytes(dtype), lanes);
+#pragma GCC unroll 4
+    for (int i = 0; i < rows; i++) sums[i][j] = vf32_fma(query[i], key, sums[i][j]);
+  }
+}
+
+// Past the last key, it is repeated, so that edges need no other code.
+SIMD_INLINE void score_rows(const decoding *job, int64_t row, int rows, fh_dtype dtype) {
+  const fh_float_rows queries = {fh_float_row(job->own, row), job->own.stride};
+  const int64_t count = job->tile->keys, size = job->list->size;
+  const int64_t line = CACHE_LINE / element_bytes(dtype);
+  for (int64_t first = 0; first < count; first += COLUMNS) {
+    const char *keys[COLUMNS], *ahead[COLUMNS];
+#pragma GCC unroll 4
+    for (int j = 0; j < COLUMNS; j++) {
+      keys[j] = job->list->rows[fh_min(first + j, count - 1)];
+      ahead[j] = job->ahead->rows[fh_min(first + j, count - 1)];
+    }
+    tile_sums sums = {0};
+    int64_t at = 0;
+    for (; at + line <= size; at += line) {
+#pragma GCC unroll 4
+      for (int j = 0; j < COLUMNS; j++) prefetch_l2(ahead[j] + at * element_bytes(dtype));
+#pragma GCC unroll 2
+      for (int64_t k = 0; k < line; k += VF32_LANES) {
+        add_products(sums, queries, keys, at + k, VF32_LANES, rows, dtype);
+      }
+    }
+    for (; at < size; at += VF32_LANES) {
+      add_products(sums, queries, keys, at, fh_min(size - at, VF32_LANES), rows, dtype);
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < rows; i++) {
+      const vf32 scores = vf32_four_sums(sums[i]) * job->factor;
+      memcpy(job->tile->scores + (row + i) * FH_KEY_TILE + first, &scores, COLUMNS * sizeof(float));
+    }
+  }
+}
+
+// A tile of one vector takes whatever columns are left; a wider one is whole.
+SIMD_INLINE void add_columns(const decoding *job, int64_t row, int64_t column, int rows,
+                             int vectors, fh_dtype dtype) {
+  const int64_t lanes = vectors > 1 ? VF32_LANES : fh_min(job->list->size - column, VF32_LANES);
+  const int64_t offset = column * element_bytes(dtype), bytes = VF32_LANES * element_bytes(dtype);
+  const float *weights = job->tile->scores + row * FH_KEY_TILE;
+  tile_sums sums = {0};
+  for (int64_t j = 0; j < job->tile->keys; j++) {
+#pragma GCC unroll 4
+    for (int64_t at = 0; at < vectors * bytes; at += CACHE_LINE) {
+      prefetch_l2(job->ahead->rows[j] + offset + at);
+    }
+#pragma GCC unroll 4
+    for (int v = 0; v < vectors; v++) {
+      const vf32 value = load_widened(dtype, job->list->rows[j] + offset + v * bytes, lanes);
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < rows; i++) {
+        sums[i][v] = vf32_fma(vf32_splat(weights[i * FH_KEY_TILE + j]), value, sums[i][v]);
+      }
+    }
+  }
+#pragma GCC unroll 4
+  for (int i = 0; i < rows; i++) {
+#pragma GCC unroll 4
+    for (int64_t v = 0; v < vectors; v++) {
+      float *to = fh_float_row(job->own, row + i) + column + v * VF32_LANES;
+      vf32_store(to, vf32_fma(vf32_load(to), vf32_splat(job->decay[row + i]), sums[i][v]));
+    }
+  }
+}
+
+SIMD_INLINE void add_rows(const decoding *job, int64_t row, int rows, fh_dtype dtype) {
+  const int64_t size = job->list->size, width = (int64_t)COLUMNS * VF32_LANES;
+  int64_t column = 0;
+  for (; column + width <= size; column += width)
+    add_columns(job, row, column, rows, COLUMNS, dtype);
+  for (; column < size; column += VF32_LANES) add_columns(job, row, column, rows, 1, dtype);
+}
+
+typedef void row_kernel(const decoding *job, int64_t row, int rows, fh_dtype dtype);
+
+SIMD_INLINE void cover_rows(const decoding *job, row_kernel *kernel, fh_dtype dtype) {
+  for (int64_t row = 0; row < job->tile->queries; row += MAX_ROWS) {
+    const int64_t left = job->tile->queries - row;
+    if (left >= MAX_ROWS) {
+      kernel(job, row, MAX_ROWS, dtype);
+    } else if (MAX_ROWS == 2 || left == 1) {
+      kernel(job, row, 1, dtype);
+    } else if (left == 2) {
+      kernel(job, row, MAX_ROWS / 2, dtype);
+    } else {
+      kernel(job, row, MAX_ROWS - 1, dtype);
+    }
+  }
+}
+
+SIMD_INLINE void run(const decoding *job, row_kernel *kernel) {
+  if (job->list->dtype == ACL_FLOAT16) {
+    cover_rows(job, kernel, ACL_FLOAT16);
+  } else if (job->list->dtype == ACL_BF16) {
+    cover_rows(job, kernel, ACL_BF16);
+  } else {
+    cover_rows(job, kernel, ACL_FLOAT);
+  }
+}
+
+static void score(const fh_score_tile *tile, fh_float_rows queries, const fh_row_list *keys,
+                  float factor, const fh_row_list *ahead) {
+  run(&(decoding){tile, queries, keys, ahead, .factor = factor}, score_rows);
+}
+
+static void add_values(const fh_score_tile *tile, fh_float_rows sums, const float *decay,
+                       const fh_row_list *values, const fh_row_list *ahead) {
+  run(&(decoding){tile, sums, values, ahead, .decay = decay}, add_rows);
+}
+
+SIMD_INLINE vi32 bits_from(const fh_tile_bits *bits, int64_t key, int64_t query) {
+  return ((vu32)vi32_splat((int32_t)(bits->words[key / 32][query] >> key % 32)) >> vi32_iota() &
+          1) != 0;
+}
+
+// Returns the largest score that is not NaN.
+SIMD_INLINE float finish_scores(const fh_score_tile *tile, int64_t query) {
+  vf32 peak = vf32_splat(-INFINITY);
+  for (int64_t j = 0, at = query * FH_KEY_TILE; j < tile->keys; j += VF32_LANES, at += VF32_LANES) {
+    vf32 score = vf32_load(tile->scores + at);
+    if (tile->bias) score = add_bias(score, vf32_load(tile->bias + at), tile->bias_scale);
+    vi32 shown = vi32_first(tile->keys - j);
+    if (tile->shown) shown &= bits_from(tile->shown, j, query);
+    score = vf32_select(shown, score, vf32_splat(-INFINITY));
+    vf32_store(tile->scores + at, score);
+    peak = vf32_max(score, peak);
+  }
+  return vf32_max_lane(peak);
+}
+
+static void weigh(const fh_score_tile *job, fh_running_softmax softmax, float *decay) {
+  const fh_score_tile tile = *job;
+  for (int64_t i = 0; i < tile.queries; i++) {
+    const float highest = finish_scores(&tile, i), earlier = softmax.peak[i];
+    softmax.peak[i] = highest > earlier ? highest : earlier;
+    const vf32 base = base_of(vf32_splat(softmax.peak[i]));
+    vf32 total = vf32_zero();
+    for (int64_t j = 0; j < tile.keys; j += VF32_LANES) {
+      float *at = tile.scores + i * FH_KEY_TILE + j;
+      vf32 weight = weight_of(vf32_load(at) - base);
+      total += weight;
+      if (tile.kept)
+        weight *= (vf32)(bits_from(tile.kept, j, i) & (vi32)vf32_splat(tile.keep_scale));
+      vf32_store(at, weight);
+    }
+    decay[i] = weight_of(earlier - base)[0];
+    softmax.total[i] = softmax.total[i] * decay[i] + vf32_sum(total);
+  }
+}
+
+const fh_decode_kernels FH_TARGETED(fh_attention_decoding) = {score, weigh, add_values};
