@@ -36,6 +36,13 @@ aclError aclGetDeviceCapability(uint32_t deviceId, int deviceInfo, int64_t *valu
   return ACL_SUCCESS;
 }
 
+// Before a capture the client sets one that concerns only the profiler, and it takes this refusal.
+aclError aclrtSetStreamAttribute(aclrtStream stream, int attribute, const void *value) {
+  (void)stream, (void)value;
+  return fh_fail(ACL_ERROR_RT_PARAM_INVALID, __func__,
+                 "attribute is %d; Foothill implements no attribute of a stream", attribute);
+}
+
 // The client's messages for the toolkit's log. Foothill keeps none.
 void aclAppLog(int level, const char *function, const char *file, uint32_t line, const char *format,
                ...) {
