@@ -1,27 +1,30 @@
 """python -m bench.models, under `foothill run`: whole models beside PyTorch's CPU back end."""
 
 import argparse
-import copy
 import json
 import multiprocessing
+import os
 import re
 import statistics
 import sys
-import warnings
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from ..machine import warning_if_busy
 from ..report import duration
 from ..timing import Repeater, race
-from .jobs import JOBS, Job, Setting, Step
+from . import prepare_process, worker
+from .jobs import JOBS, Job, Setting
 
 _DTYPES = {"FP32": torch.float32, "BF16": torch.bfloat16}
 # How far a route's output may lie from eager PyTorch's. Dropout and GELU's form account for most.
 _AGREEMENT = {"FP32": 0.02, "BF16": 0.1}
+_SIDES: dict[str, ProcessPoolExecutor] = {}
 
 
 @dataclass(frozen=True)
@@ -35,29 +38,21 @@ class Row:
     memory: float | None  # Foothill's peak over PyTorch's
 
 
-def _repeater(step: Step) -> Repeater:
-    return lambda count: [step().flatten()[0].item() for _ in range(count)]
+def _start(device: str) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), prepare_process, (device,))
 
 
-def _kilobytes(field: str) -> int:
-    return int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
+def _call(function: Callable[..., Any], job: Job, setting: Setting) -> Any:
+    return _SIDES[setting.device].submit(function, JOBS.index(job), setting).result()
 
 
-def _grown_by(job_index: int, setting: Setting) -> int:
-    before, job = _kilobytes("VmRSS"), JOBS[job_index]
-    with torch.device(setting.device):
-        model = job.model()
-    _repeater(job.prepare(model, setting))(3)
-    return _kilobytes("VmHWM") - before
+def _repeater(setting: Setting) -> Repeater:
+    return lambda count: _SIDES[setting.device].submit(worker.repeat, setting, count).result()
 
 
 def _memory_ratio(job: Job) -> float:
-    """Each in a process of its own, forked before this one has started any threads."""
-    peaks = []
-    for device in ("npu", "cpu"):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-            peaks.append(pool.submit(_grown_by, JOBS.index(job), Setting(device, torch.float32)))
-    return peaks[0].result() / peaks[1].result()
+    ours, theirs = (_call(worker.peak_memory, job, Setting(d, torch.float32)) for d in _SIDES)
+    return float(ours / theirs)
 
 
 def _time(job: Job, label: str, memory: float | None, options: argparse.Namespace) -> Row:
@@ -67,16 +62,14 @@ def _time(job: Job, label: str, memory: float | None, options: argparse.Namespac
         settings["eager, channels last"] = Setting("cpu", dtype, channels_last=True)
     if label == "FP32" and not options.quick:
         settings["compiled"] = Setting("cpu", dtype, compiled=True, channels_last=job.convolves)
-    torch.manual_seed(0)
-    torch.compiler.reset()
-    model = job.model()
-    steps = {name: job.prepare(copy.deepcopy(model), s) for name, s in settings.items()}
-    expected, *outputs = (step().cpu().double() for step in steps.values())
-    for name, output in zip(list(steps)[1:], outputs, strict=True):
-        if not (output - expected).norm() <= _AGREEMENT[label] * expected.norm():
+    for side in _SIDES.values():
+        side.submit(worker.clear).result()
+    outputs = {name: torch.tensor(_call(worker.prepare, job, s)) for name, s in settings.items()}
+    for name, output in outputs.items():
+        if not (output - outputs["eager"]).norm() <= _AGREEMENT[label] * outputs["eager"].norm():
             sys.exit(f"{job.name} in {label}: the output of {name} is not PyTorch's")
 
-    peers = {name: _repeater(step) for name, step in steps.items()}
+    peers = {name: _repeater(setting) for name, setting in settings.items()}
     seconds, times = race(peers.pop("Foothill"), peers, options.rounds)
     compiled = times.pop("compiled", None)
     eager = min(times.values()) / seconds
@@ -99,7 +92,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5, help="turns that each route gets")
     parser.add_argument("--output", type=Path, default=Path("build/bench"), metavar="DIR")
     options = parser.parse_args()
-    warnings.simplefilter("ignore")
+    os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
+    _SIDES.update({device: _start(device) for device in ("npu", "cpu")})
     jobs = [job for job in JOBS if re.search(options.k, job.name, re.IGNORECASE)]
     memory = {} if options.quick else {(job.name, "FP32"): _memory_ratio(job) for job in jobs}
 
@@ -126,6 +120,7 @@ def main() -> None:
         (options.output / "models.json").write_text(json.dumps({"rows": listed}, indent=1))
 
 
-if __name__ == "__main__":
-    with warning_if_busy():
-        main()
+with warning_if_busy():
+    main()
+    for side in _SIDES.values():
+        side.shutdown()
