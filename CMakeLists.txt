@@ -65,6 +65,7 @@ include(cmake/Forwarders.cmake)
 include(cmake/PyTorch.cmake)
 include(cmake/Command.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Gloo.cmake)
 include(cmake/Install.cmake)
 
 if(FOOTHILL_TESTS)

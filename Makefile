@@ -8,7 +8,7 @@ PYTHON := FOOTHILL_TOOLKIT="$(abspath $(BUILD))" PYTHONPATH=python .venv/bin/pyt
 TORCH_PYTHON := $(BUILD)/bin/foothill run .venv-torch/bin/python
 CONFIGURE := cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 
-.PHONY: all configure demo install test test-torch test-llama test-cuda-simulated gpu-check bench bench-records bench-torch bench-llama bench-scaling lint operator-table clean
+.PHONY: all configure demo install test test-torch test-llama test-cuda-simulated gpu-check bench bench-records bench-torch bench-all-reduce bench-llama bench-scaling lint operator-table clean
 
 all: configure
 	cmake --build $(BUILD)
@@ -66,6 +66,10 @@ bench-records: all
 bench-torch: all
 	@VENV=.venv-torch tools/setup torch
 	THP_MEM_ALLOC_ENABLE=1 $(TORCH_PYTHON) -m bench.models $(BENCH_FLAGS)
+
+bench-all-reduce: all
+	@VENV=.venv-torch tools/setup torch
+	$(TORCH_PYTHON) -m torch.distributed.run --nproc-per-node 2 -m bench.all_reduce
 
 bench-scaling: all
 	@tools/setup test bench

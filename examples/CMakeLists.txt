@@ -6,7 +6,7 @@ if(PROJECT_IS_TOP_LEVEL)
   find_package(Foothill REQUIRED)
 endif()
 
-foreach(name hello demo)
+foreach(name hello demo all_reduce)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE Foothill::foothill m)
 endforeach()

@@ -49,6 +49,7 @@ const char *fh_handle_kind_name(fh_handle_kind kind) {
       [FH_HANDLE_PHYSICAL_MEMORY] = "aclrtDrvMemHandle",
       [FH_HANDLE_GRAPH] = "aclmdlRI",
       [FH_HANDLE_TASK_GROUP] = "aclrtTaskGrp",
+      [FH_HANDLE_COMMUNICATOR] = "HcclComm",
   };
   return names[kind];
 }

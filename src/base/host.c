@@ -101,3 +101,15 @@ size_t fh_address_space(void) {
   getrlimit(RLIMIT_AS, &limit);
   return limit.rlim_cur;
 }
+
+int fh_local_ranks(void) {
+  // torchrun and those like it, Open MPI, and MPICH.
+  static const char *const variables[] = {"LOCAL_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE",
+                                          "MPI_LOCALNRANKS"};
+  for (size_t i = 0; i < FH_COUNT_OF(variables); i++) {
+    const char *text = getenv(variables[i]);
+    const int64_t ranks = text ? strtoll(text, NULL, 10) : 0;
+    if (ranks > 0) return (int)fh_min(ranks, INT_MAX);
+  }
+  return 1;
+}

@@ -11,6 +11,9 @@ size_t fh_usable_memory(void);
 // The limit of `ulimit -v`, or SIZE_MAX.
 size_t fh_address_space(void);
 
+// How many ranks a launcher has started on this machine; 1 if there is no launcher.
+int fh_local_ranks(void);
+
 // Those limits alone: the lowest on the process's cgroup and its ancestors, or INT64_MAX. A CPU
 // quota is rounded up to whole cores. `membership` is a file in the form of /proc/self/cgroup, and
 // `root` is where the cgroup file systems are mounted.

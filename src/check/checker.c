@@ -5,7 +5,7 @@
 //   region, written, order, history, pages, allocation         what is known of the program
 //   guard, host_access, faults                                 catching the host's loads and stores
 //   contexts, memory, handles                                  the rules for the lives of things
-//   use, nan, overlap, transfer, launch, work                  the rules for work
+//   use, nan, overlap, transfer, launch, ranks, work               the rules for work
 //   checker                                                    the hooks
 #include <pthread.h>
 #include <stdlib.h>
@@ -16,6 +16,7 @@
 #include "check/guard.h"
 #include "check/handles.h"
 #include "check/memory.h"
+#include "check/ranks.h"
 #include "check/report.h"
 #include "check/work.h"
 #include "plan/observer.h"
@@ -171,6 +172,7 @@ __attribute__((constructor(101))) static void start(void) {
   pthread_atfork(fh_check_lock, fh_check_unlock, after_fork_in_child);
   fh_observe_handles(&fh_check_handle_observer);
   fh_observe_plans(&plan_observer);
+  fh_observe_hccl(&fh_check_hccl_observer);
   fh_observer = hooks;
 }
 

@@ -24,6 +24,7 @@ const fh_rule fh_rules[FH_FINDING_KINDS] = {
     [FH_LEAK] = {"leak", "Memory or an object is still alive at exit"},
     [FH_MAKES_NAN] = {"nan", "An operator makes NaN or infinity from finite inputs"},
     [FH_DISPUTED] = {"disputed", "Sources disagree on what an operator computes"},
+    [FH_BAD_COLLECTIVE] = {"collective", "Ranks disagree, or one waits for what never comes"},
 };
 
 const char *const fh_severity_names[FH_SEVERITIES] = {"error", "warning", "note"};

@@ -21,6 +21,7 @@ typedef enum {
   FH_LEAK,
   FH_MAKES_NAN,
   FH_DISPUTED,
+  FH_BAD_COLLECTIVE,
   FH_FINDING_KINDS,
 } fh_finding_kind;
 

@@ -29,6 +29,7 @@ static const char *const leak_fixes[FH_HANDLE_KIND_LIMIT] = {
     [FH_HANDLE_EVENT] = "call aclrtDestroyEvent",
     [FH_HANDLE_PHYSICAL_MEMORY] = "call aclrtFreePhysical",
     [FH_HANDLE_GRAPH] = "call aclmdlRIDestroy",
+    [FH_HANDLE_COMMUNICATOR] = "call HcclCommDestroy",
 };
 
 static const char *const free_fixes[] = {

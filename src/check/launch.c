@@ -35,7 +35,8 @@ static void report_host_memory(const fh_job *job, const fh_use *use, fh_finding_
 }
 
 static void check_descriptor(const fh_job *job, const fh_use *use) {
-  if (fh_handle_object(FH_HANDLE_TENSOR, use->slot->descriptor, NULL, NULL)) return;
+  const void *descriptor = use->slot->descriptor;
+  if (!descriptor || fh_handle_object(FH_HANDLE_TENSOR, descriptor, NULL, NULL)) return;
   fh_finding finding =
       fh_finding_for(job, use, FH_USE_AFTER_FREE,
                      "destroy it after phase 2; no source says that phase 1 copies it");

@@ -3,7 +3,9 @@
 #include <ctype.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -120,4 +122,17 @@ void fh_stack_describe(const fh_stack *stack, fh_party *party) {
     if (!found.frame.file[0]) add_frame(&found);
     if (strcmp(found.frame.function, "main") == 0) return;
   }
+}
+
+fh_text fh_stack_line(const fh_stack *stack) {
+  static fh_party party;
+  fh_stack_describe(stack, &party);
+  const fh_frame *frame = &party.frames[0];
+  fh_text line = {""};
+  if (party.depth > 0 && frame->file[0]) {
+    snprintf(line.text, sizeof line.text, "%.140s:%d", basename(frame->file), frame->line);
+  } else if (party.depth > 0) {
+    snprintf(line.text, sizeof line.text, "%s+%#" PRIx64, frame->module, frame->offset);
+  }
+  return line;
 }

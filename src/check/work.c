@@ -8,6 +8,7 @@
 #include "check/handles.h"
 #include "check/launch.h"
 #include "check/nan.h"
+#include "check/ranks.h"
 #include "check/transfer.h"
 #include "check/use.h"
 #include "device/latch.h"
@@ -21,6 +22,7 @@ static _Thread_local bool had_finite_inputs;
 
 static void starting(const fh_work *work) {
   if (work->kind == FH_WORK_HOST) fh_allow_faults();
+  fh_running_work_from(work->observer_data);
   had_finite_inputs =
       work->kind == FH_WORK_LAUNCH && fh_is_checked(FH_MAKES_NAN) && fh_inputs_are_finite(work);
 }

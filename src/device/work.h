@@ -81,6 +81,11 @@ struct fh_work {
   fh_work *next;  // for whoever holds a kept item
 };
 
+// Null unless the work waits for other ranks.
+static inline struct fh_group *fh_group_of(const fh_work *work) {
+  return work->kind == FH_WORK_LAUNCH ? work->launch.plan->group : NULL;
+}
+
 // A copy that outlives the call that submitted `work`, with the bytes of a pageable source. Null if
 // memory ran out.
 fh_work *fh_work_keep(const fh_work *work);

@@ -118,6 +118,7 @@ fh_call fh_call_resume(const fh_operator *op, const fh_plan *plan, void *const *
   fh_call_hold(&call, (fh_counted *)plan);  // whose operands and parameters the steps share
   if (!fh_call_ok(&call)) return call;
   call.plan->slot_count = plan->slot_count;
+  call.plan->group = plan->group;
   memcpy(call.plan->slots, plan->slots, plan->slot_count * sizeof *plan->slots);
   memcpy(call.addresses, addresses, plan->slot_count * sizeof *addresses);
   for (const fh_step *step = plan->steps; step; step = step->next) append_step(&call, step);

@@ -33,7 +33,8 @@ typedef struct fh_plan {
   fh_step *steps;    // none when there is nothing to do
   fh_slot *slots;
   int32_t slot_count;
-  int64_t scratch_bytes;  // that the temporaries need
+  int64_t scratch_bytes;   // that the temporaries need
+  struct fh_group *group;  // whose ranks its collective steps wait for; usually null
 } fh_plan;
 
 // Returns a plan with one reference and room for `slot_capacity` slots, or null.

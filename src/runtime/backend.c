@@ -1,22 +1,13 @@
 #include "runtime/backend.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "base/module.h"
 #include "runtime/runtime.h"
 
 static aclError load_module(const char *name, const fh_backend **backend) {
-  Dl_info self = {.dli_fname = ""};
-  dladdr(&fh_runtime, &self);
-  const char *slash = strrchr(self.dli_fname, '/');
-  int folder_length = slash ? (int)(slash + 1 - self.dli_fname) : 0;
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%.*slibfoothill_%s.so", folder_length, self.dli_fname, name);
-
-  void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  fh_backend_entry *entry = module ? (fh_backend_entry *)dlsym(module, "foothill_backend") : NULL;
+  fh_backend_entry *entry = (fh_backend_entry *)fh_module_symbol(name, "foothill_backend", 0);
   if (!entry) {
     return fh_reject(ACL_ERROR_RT_NO_DEVICE,
                      "FOOTHILL_DEVICE is %s, but its module did not load: %s", name, dlerror());

@@ -28,6 +28,7 @@ typedef struct fh_stream {
   uint64_t followed;           // the default stream's work that this one is already ordered after
   _Atomic(fh_graph *) capture;
   bool stops_on_fault;
+  _Atomic bool communicates;  // it has had a collective, so other ranks may be holding it up
 
   fh_mailbox *mailbox;  // of the thread that runs its callbacks; belongs to callback.c
 

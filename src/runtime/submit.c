@@ -1,5 +1,6 @@
 #include "runtime/submit.h"
 
+#include "prim/collective.h"
 #include "runtime/capture.h"
 #include "runtime/context.h"
 #include "runtime/marker.h"
@@ -66,7 +67,7 @@ static int device_holding(const void *address, int otherwise) {
 }
 
 static aclError settle(int device) {
-  aclError status = fh_drain(device);
+  aclError status = fh_drain_own_work(device);
   if (status) return status;
   return fh_report_device_fault(device);
 }
@@ -82,10 +83,38 @@ static aclError run_synchronously(const fh_work *work) {
   return fh_runtime.backend->transfer(destination, work);
 }
 
+// Every rank must meet a group's collectives in one order, so each waits for the one before.
+static aclError submit_in_turn(fh_stream *stream, const fh_work *work, fh_group *group) {
+  fh_marker *previous = (fh_marker *)group->latest, *marker = NULL;
+  aclError status = ACL_SUCCESS;
+  stream->communicates = true;
+  if (previous && previous->stream != stream) {
+    if ((status = submit_unobserved(stream, FH_WORK_WAIT, previous))) return status;
+  }
+  if ((status = fh_runtime.backend->submit(stream->queue, work))) return status;
+  if (mark(stream, &marker) != ACL_SUCCESS) {
+    return fh_runtime.backend->wait_queue(stream->queue, FH_FOREVER);
+  }
+  fh_release(group->latest);
+  group->latest = &marker->counted;
+  return ACL_SUCCESS;
+}
+
+static aclError submit_to_queue(fh_stream *stream, const fh_work *work) {
+  fh_group *group = fh_group_of(work);
+  if (!group) return fh_runtime.backend->submit(stream->queue, work);
+  pthread_mutex_lock(&group->order);
+  const aclError status = group->is_closed ? fh_reject(ACL_ERROR_RT_INVALID_HANDLE,
+                                                       "its communicator has been destroyed")
+                                           : submit_in_turn(stream, work, group);
+  pthread_mutex_unlock(&group->order);
+  return status;
+}
+
 static aclError deliver(fh_stream *stream, const fh_work *work, fh_route route) {
   if (route == FH_ROUTE_SYNCHRONOUS) return run_synchronously(work);
   if (route == FH_ROUTE_CAPTURE) return fh_capture_work(stream, work);
-  aclError status = fh_runtime.backend->submit(stream->queue, work);
+  aclError status = submit_to_queue(stream, work);
   if (status) return status;
   atomic_store_explicit(&stream->submitted, work->sequence, memory_order_release);
   return ACL_SUCCESS;

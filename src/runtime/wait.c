@@ -1,6 +1,7 @@
 #include "runtime/wait.h"
 
 #include "device/latch.h"
+#include "prim/collective.h"
 #include "runtime/observer.h"
 #include "runtime/runtime.h"
 
@@ -59,6 +60,25 @@ aclError fh_drain(int device) {
   aclError status = fh_require_may_wait();
   if (status) return status;
   return for_each_stream(device, wait_unobserved, FH_FOREVER);
+}
+
+static aclError wait_unless_communicating(fh_stream *stream, int64_t deadline) {
+  return stream->communicates ? ACL_SUCCESS : wait_unobserved(stream, deadline);
+}
+
+aclError fh_drain_own_work(int device) {
+  aclError status = fh_require_may_wait();
+  if (status) return status;
+  return for_each_stream(device, wait_unless_communicating, FH_FOREVER);
+}
+
+void fh_close_group(fh_group *group) {
+  pthread_mutex_lock(&group->order);
+  group->is_closed = true;
+  pthread_mutex_unlock(&group->order);
+  const fh_marker *latest = (fh_marker *)group->latest;
+  if (latest) fh_runtime.backend->wait_signal(latest->signal, FH_FOREVER);
+  fh_release(group->latest);
 }
 
 aclError fh_report_fault(fh_stream *stream, uint64_t sequence) {

@@ -12,6 +12,10 @@ aclError fh_deadline(int32_t timeout, int64_t *deadline);
 aclError fh_require_may_wait(void);
 // Implicit waits, which no observer sees. Faults stay where they are.
 aclError fh_drain(int device);
+// Leaves out the streams that communicate: another rank may be waiting for this thread to go on.
+aclError fh_drain_own_work(int device);
+// Refuses the group's later work, and waits for its earlier.
+void fh_close_group(struct fh_group *group);
 // Returns, once, the first fault of the stream's work up to `sequence`.
 aclError fh_report_fault(fh_stream *stream, uint64_t sequence);
 aclError fh_report_device_fault(int device);

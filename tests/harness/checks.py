@@ -22,7 +22,7 @@ from .suite import cases_of
 
 _MAX_RANK = 8
 _MUTANTS, _FAR_CASES = 100, 6
-_OUT_OF_MEMORY_CODES = (200000, 207001)
+_OUT_OF_MEMORY_CODES = (200000, 207001, 207005)
 
 
 def checks_of(record, guest_python=None):

@@ -10,17 +10,21 @@ from pathlib import Path
 import pytest
 
 # Each layer may include itself and those after it.
-LAYERS = ["ops", "plan", "runtime", "device", "prim", "tensor", "base"]
+LAYERS = ["ops", "hccl", "plan", "runtime", "device", "prim", "tensor", "base"]
 BELOW_RUNTIME = LAYERS[LAYERS.index("device") :]
 ALLOWED = {layer: LAYERS[position:] for position, layer in enumerate(LAYERS)} | {
     "device/cpu": ["device/cpu", *BELOW_RUNTIME],
     "device/cuda": ["device/cuda", *BELOW_RUNTIME],
     "check": ["check", *LAYERS[1:]],
-    "trace": ["trace", *LAYERS[2:]],
+    "trace": ["trace", *LAYERS[3:]],
     "cli": ["cli", "check", "trace", "base"],
     "pytorch": [],
 }
 PUBLIC = ["acl", "aclnn", "aclnnop", "foothill", "map"]  # The last is generated.
+
+
+def is_public(header):
+    return header.split("/")[0] in PUBLIC or header == "hccl/hccl.h"
 
 
 def part_of(path):
@@ -38,7 +42,7 @@ def test_includes_follow_the_layers(source_root):
         f"{path} includes {header}"
         for path, text in sources(source_root)
         for header in re.findall(r'^#\s*include "(.*)"', text, re.MULTILINE)
-        if header.split("/")[0] not in PUBLIC and part_of(header) not in ALLOWED[part_of(path)]
+        if not is_public(header) and part_of(header) not in ALLOWED[part_of(path)]
     ]
     assert not violations
 

@@ -1,5 +1,6 @@
 #include "device/device.h"
 
+#include "base/host.h"
 #include "base/settings.h"
 #include "device/cpu/memory.h"
 #include "device/cpu/pool.h"
@@ -9,7 +10,7 @@
 
 static aclError open_devices(int *device_count) {
   int wanted = fh_current_settings()->device_count;
-  *device_count = wanted == FH_UNSET ? 1 : wanted;
+  *device_count = wanted == FH_UNSET ? fh_local_ranks() : wanted;
   return ACL_SUCCESS;
 }
 

@@ -226,6 +226,7 @@ int fh_thread_count(void) {
   static _Atomic int cores;
   const int chosen = fh_current_settings()->threads;
   if (chosen != FH_UNSET) return chosen;
-  if (cores == 0) cores = (int)fh_min(fh_usable_cores(), FH_MAX_THREADS);
+  if (cores == 0)
+    cores = (int)fh_min(fh_max(fh_usable_cores() / fh_local_ranks(), 1), FH_MAX_THREADS);
   return cores;
 }

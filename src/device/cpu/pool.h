@@ -25,7 +25,7 @@ static inline int64_t fh_grain_for(double item_nanoseconds) {
   return (int64_t)(FH_MIN_TASK_NANOSECONDS / (item_nanoseconds + 1e-3)) + 1;
 }
 
-// FOOTHILL_NUM_THREADS, or what the affinity mask and the cgroup quota allow.
+// FOOTHILL_NUM_THREADS, or this rank's share of what the affinity mask and the cgroup quota allow.
 int fh_thread_count(void);
 
 // Joins the workers; the next loop starts them again. No loop may be running.

@@ -1,6 +1,6 @@
 // Handing work to another thread costs more than a small operator does, and the caller's core would
 // only wait. So an idle queue runs work on the calling thread. Its own thread starts when something
-// has to block: a host function, or a wait for a signal that is not yet raised.
+// has to block: a host function, a collective, or a wait for a signal that is not yet raised.
 #include "device/cpu/queue.h"
 
 #include <errno.h>
@@ -181,7 +181,7 @@ static aclError enqueue(fh_queue *queue, const fh_work *work) {
 }
 
 static bool would_block(const fh_work *work) {
-  return work->kind == FH_WORK_HOST ||
+  return work->kind == FH_WORK_HOST || fh_group_of(work) ||
          (work->kind == FH_WORK_WAIT && !fh_latch_wait(&work->signal->latch, FH_POLL));
 }
 

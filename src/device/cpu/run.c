@@ -43,9 +43,11 @@ static fh_status run_prepared(const fh_plan *plan, const fh_step *step, char *co
   if (!scratch) return fail_out_of_memory(plan);
   const uint64_t callers_mode = fh_get_fp_mode();
   if (callers_mode != FH_DEFAULT_FP_MODE) fh_set_fp_mode(FH_DEFAULT_FP_MODE);
-  drivers[step->prim]->run(step, &(fh_cpu_context){bases, scratch + FH_SCRATCH_BYTES, fault});
+  aclError status = ACL_SUCCESS;
+  const fh_cpu_context context = {bases, scratch + FH_SCRATCH_BYTES, fault, &status};
+  drivers[step->prim]->run(step, &context);
   if (callers_mode != FH_DEFAULT_FP_MODE) fh_set_fp_mode(callers_mode);
-  return ACL_SUCCESS;
+  return status;
 }
 
 fh_status fh_cpu_run_step(const fh_plan *plan, const fh_step *step, char *const *bases,

@@ -48,3 +48,6 @@ void aclAppLog(int level, const char *function, const char *file, uint32_t line,
                ...) {
   (void)level, (void)function, (void)file, (void)line, (void)format;
 }
+
+// At each launch the client asks for deterministic collectives or not. They always are.
+aclError HcclSetConfig(void) { return ACL_SUCCESS; }
