@@ -31,3 +31,8 @@ static inline fh_view fh_without_leading_ones(const fh_view *view, int rank) {
   while (rest.rank > rank && rest.shape[0] == 1) rest = fh_view_select(&rest, 0, 0);
   return rest;
 }
+
+// A dense temporary of the shape of `view`.
+static inline fh_view fh_add_like(fh_call *call, fh_dtype dtype, const fh_view *view) {
+  return fh_add_temporary(call, dtype, view->rank, view->shape);
+}

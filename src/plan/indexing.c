@@ -1,6 +1,5 @@
 #include "plan/indexing.h"
 
-#include "plan/convert.h"
 #include "plan/expect.h"
 
 void fh_selection_begin(fh_selection *selection, const fh_view *tensor) {
@@ -108,18 +107,6 @@ void fh_emit_take_along(fh_call *call, const fh_view *out, const fh_view *tensor
   fh_selection selection;
   fh_select_along(&selection, tensor, axis, index);
   fh_emit_gather(call, out, &selection);
-}
-
-fh_view fh_emit_counts(fh_call *call, const fh_view *index, int64_t size) {
-  const fh_view counts = fh_add_temporary(call, ACL_INT64, 1, &size);
-  const fh_view one = fh_add_number(call, "1", ACL_INT64, fh_number_from_integer(1));
-  fh_emit_zeros(call, &counts);
-  fh_selection selection;
-  if (fh_select_on_axis(call, &selection, &counts, 0, index)) {
-    selection.indexing.mode = FH_SCATTER_ADD;
-    fh_emit_scatter(call, &selection, &one);
-  }
-  return counts;
 }
 
 // A gather from an axis that repeats one byte.

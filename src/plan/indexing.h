@@ -48,6 +48,10 @@ void fh_emit_gather(fh_call *call, const fh_view *out, const fh_selection *selec
 // floats are rounded once, and complex numbers can only be added.
 void fh_emit_scatter(fh_call *call, const fh_selection *selection, const fh_view *source);
 
+// The same for tensor[:, ..., :, index]. Of `how`, only the mode and `wraps` count.
+void fh_emit_scatter_on_axis(fh_call *call, const fh_view *tensor, int axis, const fh_view *index,
+                             const fh_view *source, fh_indexing how);
+
 // The bare step, for a `plain` and a selection that the primitive takes as they are.
 void fh_add_scatter_step(fh_call *call, const fh_selection *selection, const fh_view *plain);
 

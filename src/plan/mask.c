@@ -1,5 +1,6 @@
 #include "plan/mask.h"
 
+#include "plan/reduce.h"
 #include "prim/mask.h"
 
 void fh_emit_compress(fh_call *call, const fh_view *to, const fh_view *from, int axis,
@@ -30,8 +31,8 @@ fh_view fh_emit_locate(fh_call *call, int mask_count, const fh_view *const *mask
   return places;
 }
 
-void fh_emit_selected(fh_call *call, const fh_view *out, const fh_view *from, const fh_view *mask) {
-  const fh_view count = fh_add_found_size(call, out, 0);
+static void emit_counted(fh_call *call, const fh_view *out, const fh_view *from,
+                         const fh_view *mask, fh_view count) {
   const fh_operand operands[] = {
       [FH_COMPRESS_TO] = fh_operand_of(out, FH_WRITE | FH_PARTLY),
       [FH_COMPRESS_FROM] = fh_operand_of(from, FH_READ | FH_PARTLY),
@@ -42,7 +43,33 @@ void fh_emit_selected(fh_call *call, const fh_view *out, const fh_view *from, co
   fh_add_step(call, FH_PRIM_COMPRESS, FH_COMPRESS_OPERANDS, operands, &params, sizeof params);
 }
 
+void fh_emit_selected(fh_call *call, const fh_view *out, const fh_view *from, const fh_view *mask) {
+  emit_counted(call, out, from, mask, fh_add_found_size(call, out, 0));
+}
+
+static bool expect_dense(fh_call *call, const fh_view *out) {
+  return fh_view_is_dense(out) ||
+         fh_refuse(call,
+                   "%s has strides %s; expected a dense tensor, since it shrinks on an inner axis",
+                   fh_name_of(call, out).text, fh_dims_text(out->rank, out->stride).text);
+}
+
+void fh_emit_selected_slices(fh_call *call, const fh_view *out, const fh_view *from, int axis,
+                             const fh_view *mask) {
+  if (axis == 0) return fh_emit_selected(call, out, from, mask);
+  if (!expect_dense(call, out)) return;
+  // With the axes before it under the mask too, the slices come out packed.
+  fh_view spread, rows = fh_view_dense(out->dtype, out->rank - axis, out->shape + axis);
+  fh_view_broadcast(mask, axis + 1, from->shape, &spread);
+  rows.shape[0] = fh_view_count(&spread);
+  fh_view_reshape(out, rows.rank, rows.shape, &rows);
+  emit_counted(call, &rows, from, &spread, fh_add_temporary(call, ACL_INT64, 0, NULL));
+  const fh_view count = fh_add_found_size(call, out, axis);
+  fh_emit_sum(call, &count, mask, NULL, 1);
+}
+
 void fh_emit_coordinates(fh_call *call, const fh_view *out, int axis, const fh_view *mask) {
+  if (axis > 0 && !expect_dense(call, out)) return;
   const fh_view count = fh_add_found_size(call, out, axis);
   fh_view places = fh_view_move_axis(out, axis, 1), flags = *mask;
   // A mask of rank 0 has no coordinates, but its one element is counted.
@@ -55,6 +82,6 @@ void fh_emit_coordinates(fh_call *call, const fh_view *out, int axis, const fh_v
       [FH_LOCATE_COUNT] = fh_writes(&count),
       [FH_LOCATE_FIRST_MASK] = fh_reads(&flags),
   };
-  const fh_locate params = {false};
+  const fh_locate params = {.packs = axis > 0};
   fh_add_step(call, FH_PRIM_LOCATE, FH_LOCATE_FIRST_MASK + 1, operands, &params, sizeof params);
 }

@@ -14,5 +14,11 @@ fh_view fh_emit_locate(fh_call *call, int mask_count, const fh_view *const *mask
 // out = from[mask], for an FH_SIZED `out` of rank 1. The mask has rank 1 or more.
 void fh_emit_selected(fh_call *call, const fh_view *out, const fh_view *from, const fh_view *mask);
 
+// out = from[:, ..., :, mask], for an FH_SIZED `out` of the shape of `from`, which is not empty,
+// and a mask of ones and zeros of rank 1. Here and below, an `out` that shrinks on any axis but the
+// first must be dense, and is dense under its true shape.
+void fh_emit_selected_slices(fh_call *call, const fh_view *out, const fh_view *from, int axis,
+                             const fh_view *mask);
+
 // The coordinates of the true elements, listed along `axis` of an FH_SIZED `out` of rank 2.
 void fh_emit_coordinates(fh_call *call, const fh_view *out, int axis, const fh_view *mask);

@@ -143,3 +143,20 @@ void fh_emit_scatter(fh_call *call, const fh_selection *selection, const fh_view
     emit_combining(call, &merged, &plain);
   }
 }
+
+void fh_emit_scatter_on_axis(fh_call *call, const fh_view *tensor, int axis, const fh_view *index,
+                             const fh_view *source, fh_indexing how) {
+  fh_selection selection;
+  if (!fh_select_on_axis(call, &selection, tensor, axis, index)) return;
+  selection.indexing.mode = how.mode;
+  selection.indexing.wraps = how.wraps;
+  fh_emit_scatter(call, &selection, source);
+}
+
+fh_view fh_emit_counts(fh_call *call, const fh_view *index, int64_t size) {
+  const fh_view counts = fh_add_temporary(call, ACL_INT64, 1, &size);
+  const fh_view one = fh_add_number(call, "1", ACL_INT64, fh_number_from_integer(1));
+  fh_emit_zeros(call, &counts);
+  fh_emit_scatter_on_axis(call, &counts, 0, index, &one, (fh_indexing){.mode = FH_SCATTER_ADD});
+  return counts;
+}

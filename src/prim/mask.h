@@ -37,6 +37,7 @@ enum { FH_LOCATE_PLACES, FH_LOCATE_COUNT, FH_LOCATE_FIRST_MASK };
 
 typedef struct {
   bool all_may_broadcast;  // otherwise some mask must have a true element for each column
+  bool packs;              // with a count and dense `places`: its rows are that count apart
 } fh_locate;
 
 void fh_locate_footprint(const fh_step *step, int operand, char *const *bases,

@@ -34,7 +34,13 @@ typedef struct {
 static inline fh_view fh_tensor_view(const fh_tensor *tensor) {
   fh_view view = tensor->view;
   const fh_found_size *found = tensor->found;
-  if (found) view.shape[found->axis] = __atomic_load_n(&found->size, __ATOMIC_RELAXED);
+  if (!found) return view;
+  view.shape[found->axis] = __atomic_load_n(&found->size, __ATOMIC_RELAXED);
+  // The axes before it close up. Such an output was given dense.
+  for (int axis = found->axis - 1; axis >= 0; axis--) {
+    view.stride[axis] = 1;
+    for (int inner = axis + 1; inner < view.rank; inner++) view.stride[axis] *= view.shape[inner];
+  }
   return view;
 }
 

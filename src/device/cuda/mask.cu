@@ -152,12 +152,14 @@ struct Locate {
   Walk<1> axes;
   Positions positions;
   int64_t *places, row_stride, column_stride;
+  const int64_t *packed_stride;  // if not null, it overrules row_stride
 
   __device__ void operator()(int64_t k) const {
     const int64_t position = positions[k];
     if (position < 0 && positions.is_bounded) return;
+    const int64_t pitch = packed_stride ? *packed_stride : row_stride;
     axes.split(position < 0 ? 0 : position, [&](int axis, int64_t coordinate) {
-      places[(axes.rank - 1 - axis) * row_stride + k * column_stride] = coordinate;
+      places[(axes.rank - 1 - axis) * pitch + k * column_stride] = coordinate;
     });
   }
 };
@@ -234,6 +236,8 @@ static void run_locate(Launch &launch, const fh_step &step) {
   }
   if (columns == 0) return;
 
+  const bool packs = params_of<fh_locate>(step).packs;
+  const auto *packed_stride = reinterpret_cast<const int64_t *>(packs ? count.data : nullptr);
   int64_t *rows = reinterpret_cast<int64_t *>(places.data);
   for (int i = FH_LOCATE_FIRST_MASK; i < step.operand_count; i++) {
     const fh_view &flags = step.operands[i].view;
@@ -241,7 +245,8 @@ static void run_locate(Launch &launch, const fh_step &step) {
     const Positions positions =
         list_positions(launch, masks[i - FH_LOCATE_FIRST_MASK], columns, count.data);
     for_each(launch, columns,
-             Locate{Walk<1>(Nest(flags)), positions, rows, places.stride[0], places.stride[1]});
+             Locate{Walk<1>(Nest(flags)), positions, rows, places.stride[0], places.stride[1],
+                    packed_stride});
     rows += flags.rank * places.stride[0];
   }
 }

@@ -4,6 +4,7 @@
 #include "plan/expect.h"
 #include "plan/indexing.h"
 #include "plan/map.h"
+#include "plan/reduce.h"
 #include "plan/sparse_gemm.h"
 
 // For each index, one over the number of times that it occurs.
@@ -40,4 +41,39 @@ void fh_plan_embedding_dense_backward(fh_call *call, const fh_embedding_dense_ba
     const fh_view padding = fh_view_select(out, 0, args->padding_idx);
     fh_emit_zeros(call, &padding);
   }
+}
+
+// Duplicates all write the same values.
+void fh_plan_embedding_renorm(fh_call *call, const fh_embedding_renorm_args *args) {
+  const fh_view *table = args->self_ref, indices = fh_emit_flat(call, args->indices);
+  const fh_dtype type = fh_compute_type(table->dtype);
+  fh_selection selection;
+  if (!fh_select_on_axis(call, &selection, table, 0, &indices)) return;
+  selection.indexing.wraps = true;
+  const fh_view rows = fh_add_temporary(call, table->dtype, 2, selection.shape);
+  fh_emit_gather(call, &rows, &selection);
+  if (fh_view_count(&rows) == 0) return;
+  const fh_view norms = fh_add_like(call, type, &indices),
+                column = fh_view_insert_axis(&norms, 1, 1);
+  fh_emit_reduce(call, &norms, &rows, NULL,
+                 (fh_reduce_params){FH_REDUCE_NORM, type, .order = args->norm_type});
+  fh_emit_shrink_to_norm(call, type, &rows, &column, args->max_norm);
+  fh_emit_scatter(call, &selection, &rows);
+}
+
+void fh_plan_one_hot(fh_call *call, const fh_one_hot_args *args) {
+  int axis;
+  fh_view out, on, off;
+  if (!fh_expect_axis(call, "axis", args->axis, args->self->rank + 1, &axis)) return;
+  const fh_view index = fh_view_insert_axis(args->self, axis, args->num_classes);
+  if (!fh_expect_shape_loosely(call, args->out, index.rank, index.shape, &out) ||
+      !fh_expect_same_dtype(call, args->on_value, &out) ||
+      !fh_expect_same_dtype(call, args->off_value, &out) ||
+      !fh_expect_shape_loosely(call, args->on_value, 0, out.shape, &on) ||
+      !fh_expect_shape_loosely(call, args->off_value, 0, out.shape, &off)) {
+    return;
+  }
+  fh_view classes = fh_ramp(args->num_classes, 0, 1);
+  while (classes.rank < out.rank - axis) classes = fh_view_insert_axis(&classes, 1, 1);
+  fh_emit_choose_class(call, fh_compute_type(out.dtype), &index, &classes, &on, &off, &out);
 }

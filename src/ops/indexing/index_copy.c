@@ -27,21 +27,26 @@ static bool check_indices(fh_call *call, fh_ints index, int64_t size) {
   return true;
 }
 
+static void emit_index_fill(fh_call *call, const fh_update *update, const fh_view *index,
+                            fh_number value) {
+  const fh_view source = fh_add_number(call, "value", update->target.dtype, value);
+  fh_emit_scatter_on_axis(call, &update->target, update->axis, index, &source,
+                          (fh_indexing){.wraps = true});
+}
+
+void fh_plan_index_fill(fh_call *call, const fh_index_fill_args *args) {
+  fh_update update;
+  if (fh_begin_update(call, args->self, args->out, args->dim, &update)) {
+    emit_index_fill(call, &update, args->index, *args->value);
+  }
+}
+
 void fh_plan_index_fill_tensor(fh_call *call, const fh_index_fill_tensor_args *args) {
   const fh_ints list = args->index;
   fh_update update;
-  if (!fh_begin_update(call, args->self, args->out, args->dim, &update) ||
-      !check_indices(call, list, update.target.shape[update.axis])) {
-    return;
+  if (fh_begin_update(call, args->self, args->out, args->dim, &update) &&
+      check_indices(call, list, update.target.shape[update.axis])) {
+    const fh_view index = fh_add_constant(call, "index", ACL_INT64, list.count, list.values);
+    emit_index_fill(call, &update, &index, *args->value);
   }
-  const fh_view places = fh_add_constant(call, "index", ACL_INT64, list.count, list.values);
-  const fh_view source = fh_add_number(call, "value", args->self->dtype, *args->value);
-  fh_selection selection;
-  if (!fh_select_on_axis(call, &selection, &update.target, update.axis, &places)) return;
-  const fh_view filled = fh_view_dense(source.dtype, selection.rank, selection.shape);
-  if (!fh_view_is_representable(&filled)) {
-    fh_refuse(call, "index selects a shape of %s, which is too large", fh_shape_text(&filled).text);
-  }
-  selection.indexing.wraps = true;
-  fh_emit_scatter(call, &selection, &source);
 }

@@ -21,6 +21,13 @@ void fh_plan_nonzero(fh_call *call, const fh_nonzero_args *args) {
   fh_emit_coordinates(call, out, 0, &flags);
 }
 
+void fh_plan_nonzero_v2(fh_call *call, const fh_nonzero_v2_args *args) {
+  const fh_view *out = args->out;
+  if (!fh_expect_shape(call, out, 2, (int64_t[]){args->self->rank, out->shape[1]})) return;
+  const fh_view flags = emit_flags(call, args->self);
+  fh_emit_coordinates(call, out, 1, &flags);
+}
+
 void fh_plan_masked_select(fh_call *call, const fh_masked_select_args *args) {
   fh_view common = fh_at_least_rank_1(args->self), from, flags = emit_flags(call, args->mask);
   if (!fh_broadcast_shape(&common.rank, common.shape, &flags)) {

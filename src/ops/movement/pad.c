@@ -1,4 +1,6 @@
 // Padding. A negative amount crops instead.
+#include "ops/movement/pad.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,9 +9,8 @@
 #include "ops/movement/rearrange.h"
 #include "plan/convert.h"
 
-// `pad` holds pairs, the last axis's first.
-static bool expect_padded(fh_call *call, const char *name, const fh_view *self, fh_ints pad,
-                          const fh_view *out, fh_view *shaped) {
+bool fh_expect_padded(fh_call *call, const char *name, const fh_view *self, fh_ints pad,
+                      const fh_view *out, fh_view *shaped) {
   int64_t shape[FH_MAX_RANK];
   memcpy(shape, self->shape, sizeof shape);
   for (int64_t i = 0; i < pad.count; i += 2) {
@@ -52,42 +53,10 @@ void fh_plan_constant_pad_nd(fh_call *call, const fh_constant_pad_nd_args *args)
     return;
   }
   fh_view to, from = *self;
-  if (!expect_padded(call, "pad", self, pad, args->out, &to)) return;
+  if (!fh_expect_padded(call, "pad", self, pad, args->out, &to)) return;
   // Outer axes first, whose borders are long runs.
   for (int64_t i = pad.count - 2; i >= 0; i -= 2) {
     fill_borders(call, &to, &from, (int)(self->rank - 1 - i / 2), pad.values[i], *args->value);
   }
   fh_emit_copy(call, &to, &from);
-}
-
-// Place i of the last axis of `to` is place i - before of `from`, mirrored back into range.
-static void emit_reflection(fh_call *call, const fh_view *to, const fh_view *from, int64_t before) {
-  const int axis = to->rank - 1;
-  const int64_t size = from->shape[axis];
-  const struct {
-    int64_t begin, end;    // places in `from`, before mirroring
-    int64_t origin, step;  // place p is origin + p * step
-  } pieces[] = {{1 - size, 0, 0, -1}, {0, size, 0, 1}, {size, 2 * size - 1, 2 * size - 2, -1}};
-  for (size_t i = 0; i < FH_COUNT_OF(pieces); i++) {
-    const int64_t begin = fh_max(pieces[i].begin, -before), step = pieces[i].step;
-    const int64_t length = fh_min(pieces[i].end, to->shape[axis] - before) - begin;
-    if (length <= 0) continue;
-    const fh_view target = fh_view_slice(to, axis, begin + before, length, 1);
-    const fh_view source = fh_view_slice(from, axis, pieces[i].origin + begin * step, length, step);
-    fh_emit_copy(call, &target, &source);
-  }
-}
-
-void fh_plan_reflection_pad1d(fh_call *call, const fh_reflection_pad1d_args *args) {
-  const fh_view *self = args->self;
-  const fh_ints pad = args->padding;
-  const int64_t size = self->shape[self->rank - 1];
-  fh_view to;
-  if (fh_expect_range(call, "the length of padding", pad.count, 2, 2) &&
-      fh_expect_range(call, "the last size of self", size, 1, INT64_MAX) &&
-      fh_expect_range(call, "padding[0]", pad.values[0], -size, size - 1) &&
-      fh_expect_range(call, "padding[1]", pad.values[1], -size, size - 1) &&
-      expect_padded(call, "padding", self, pad, args->out, &to)) {
-    emit_reflection(call, &to, self, pad.values[0]);
-  }
 }

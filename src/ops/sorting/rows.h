@@ -13,4 +13,4 @@ typedef struct {
 bool fh_expect_sorted_rows(fh_call *call, const fh_view *self, int64_t dim, int64_t count,
                            const fh_view *values, const fh_view *indices, fh_sorted_rows *rows);
 
-static inline int64_t fh_row_length(const fh_view *rows) { return rows->shape[rows->rank - 1]; }
+static inline int64_t fh_last_size(const fh_view *rows) { return rows->shape[rows->rank - 1]; }

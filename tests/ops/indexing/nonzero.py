@@ -1,5 +1,4 @@
 import torch
-
 from harness import BOOL, F32, I64, SPECIAL, U8, Out, T, call, data, opinfo, record
 
 
@@ -34,5 +33,19 @@ record(
         opinfo("masked_select"),
         call(T(2, 3), T(4, dtype=BOOL), out=Out(24)).rejected("broadcast"),
         call(T(3), data([1, 1, 1], BOOL), out=Out(2)).on(F32).faults("room for 2"),
+    ],
+)
+
+record(
+    "NonzeroV2",
+    dtypes=(F32, BOOL),
+    reference=lambda self: self.nonzero().T,
+    largest=lambda self: (self.dim(), self.numel()),
+    out_dtype=I64,
+    samples=[
+        lambda m, n: call(T(m, n, values=sparse), out=Out(order=(0, 1))),
+        call(T(3, 4, 5, values=sparse), out=Out(order=(0, 1))),
+        lambda value=(0, 3): call(data(value)),
+        call(T(2, 3), out=Out(order=(1, 0))).rejected("expected a dense"),
     ],
 )

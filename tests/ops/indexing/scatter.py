@@ -13,6 +13,7 @@ from harness import (
     I16,
     I32,
     I64,
+    U8,
     Out,
     T,
     call,
@@ -128,5 +129,35 @@ record(
         call(T(3), 0, places(within=3)).on(F32),
         call(T(3), 0, data([1, 3], I64), out=Out(2)).on(F32).faults("index holds 3 at position 1"),
         call(T(3, 2), 0, places(2, 3, within=3), out=Out(2, 3)).on(F32).rejected("except on dim"),
+    ],
+)
+
+FOLDS = (None, "sum", "prod", "amax", "amin", "mean")
+
+record(
+    "ScatterReduce",
+    inplace=True,
+    alias="self",
+    dtypes=(F32, BF16, F64, I8, I64),
+    reference=lambda self, dim, index, src, reduce, includeSelf: self.scatter_reduce(
+        dim, index, src, FOLDS[reduce], include_self=includeSelf
+    ),
+    ulps=8,
+    scale=ABS,
+    samples=[
+        lambda m, n: call(T(m, n + 1), 1, places(m, n, within=n + 1), T(m, n), ADD, True),
+        [
+            call(T(5, 4), 0, places(6, 3, within=5), T(6, 4), reduce, includes)
+            .on(F32, F16, I8)
+            .judged(scale=20)
+            for reduce in range(1, 6)
+            for includes in (False, True)
+        ],
+        lambda reduce=(3, 4): call(
+            data([1, torch.nan, 1]), 0, data([0, 0, 1], I64), data([torch.nan, 2, 2]), reduce, True
+        ).on(F32, F64),
+        call(data([200, 3]), 0, data([0, 1], I64), data([5, 130]), 3, True)
+        .on(U8)
+        .gives([200, 130]),
     ],
 )

@@ -1,7 +1,7 @@
 import numpy as np
 
 import torch
-from harness import F16, F32, I32, I64, Out, T, call, data, opinfo, record
+from harness import ABS, BF16, BOOL, C64, F16, F32, I32, I64, Out, T, call, data, opinfo, record
 from ops.indexing._samples import places
 
 
@@ -109,4 +109,66 @@ record(
         call(T(3, 4), 0, [0, 3], 1).on(F32).rejected("index[1] is 3"),
         call(T(3, 4), 0, [-(2**63)], 1).on(F32).rejected("out of range"),
     ],
+)
+
+record(
+    "IndexFill",
+    inplace=True,
+    alias="self",
+    dtypes=(F32, F16, I64, C64),
+    reference=lambda self, dim, index, value: self.index_fill(dim, index, value),
+    ulps=0,
+    samples=[
+        lambda m, n, dim=(0, -1): call(T(m + 5, n + 5), dim, places(4, within=5, wraps=True), 1),
+        call(T(), 0, places(within=1, dtype=I32), 2),
+        call(T(3, 4), 0, ints(0, 3), 1, out=Out(3, 4)).on(F32).faults("index holds 3"),
+    ],
+)
+
+ROWS = {"order": (0, 1)}
+
+record(
+    "IndexAdd",
+    alias="self",
+    dtypes=(F32, BF16, I32, C64),
+    reference=lambda self, dim, index, source, alpha: self.index_add(
+        dim, index, source, alpha=alpha
+    ),
+    ulps=8,
+    scale=ABS,
+    samples=[
+        lambda i, n, alpha=(1, -3): call(
+            T(200, n, **ROWS), 0, places(i, within=200), T(i, n, **ROWS), alpha, out=Out(**ROWS)
+        ),
+        lambda dim=(0, 1, 2), alpha=(1, 3): call(
+            T(9, 9, 9), dim, places(9, within=4), T(9, 9, 9), alpha
+        ),
+        call(T(3), 0, places(5, within=3), T(5), 1).on(BOOL).judged(scale=0),
+        call(T(), 0, places(within=1), T(), 2).on(F32),
+        call(T(3, 9), 0, ints(0, -1), T(2, 9), 2, out=Out(3, 9)).on(F32).faults("index holds -1"),
+        call(T(3, 4), 0, ints(0), T(2, 4), 1, out=Out(3, 4)).on(F32).rejected("source has shape"),
+    ],
+)
+
+
+def coalesce(uniqueLen, uniqueIndices, indices, values):
+    count = len(uniqueLen)
+    merged = indices.new_zeros(count, indices.shape[1]).index_put((uniqueIndices,), indices)
+    return merged, values.new_zeros(count, *values.shape[1:]).index_add(0, uniqueIndices, values)
+
+
+def entries(i, n):
+    where = torch.arange(i) * 5 % 7
+    coordinates = torch.stack((where // 3, where % 3), 1)
+    return call(T(7, dtype=I32), data(where, I32), data(coordinates, I32), T(i, n))
+
+
+record(
+    "CoalesceSparse",
+    dtypes=(F32, I32),
+    reference=coalesce,
+    out_dtype={"newIndices": I32},
+    ulps=16,
+    scale=ABS,
+    samples=[entries],
 )

@@ -135,3 +135,28 @@ record(
         call(T(4, 5), [1], [2]).on(F32).rejected("dims is 2"),
     ],
 )
+
+record(
+    "Flip",
+    reference=lambda self, dims: self.flip(dims),
+    ulps=0,
+    dtypes=WIDTHS,
+    samples=[
+        lambda m, n, dims=([-1], [0], [1, 0], []): call(T(m, n), dims),
+        call(T(3, 131, **DENSE), [1], out=Out(**DENSE)),
+        call(T(), [0]).on(F32),
+        call(T(2, 3), [1, -1], out=Out(2, 3)).on(F32).rejected("axis 1 twice"),
+    ],
+)
+
+record(
+    "ChannelShuffle",
+    reference=lambda self, groups: torch.channel_shuffle(self, groups),
+    ulps=0,
+    dtypes=(F16, F32),
+    nonzero="m n",
+    samples=[
+        lambda m, n, groups=(3, 1, 12): call(T(2, 12, m, n), groups),
+        call(T(1, 5, 2), 2, out=Out(1, 5, 2)).on(F32).rejected("groups is 2"),
+    ],
+)

@@ -1,5 +1,3 @@
-from torch.nn import functional
-
 import torch
 from harness import C64, E4M3, F16, F32, F64, U8, Out, T, call, data, record
 
@@ -22,23 +20,5 @@ record(
         call(T(3), [-2, -2], 0).on(F32).rejected("pad holds (-2, -2)"),
         call(T(3), [2**63 - 1, 1], 0, out=Out(3)).on(F32).rejected("overflow"),
         call(T(3), [1, 1], 0, out=Out(4)).on(F32).rejected("expected [5]"),
-    ],
-)
-
-record(
-    "ReflectionPad1d",
-    reference=lambda self, padding: functional.pad(self.double(), padding, "reflect").to(
-        self.dtype
-    ),
-    ulps=0,
-    dtypes=WIDTHS,
-    nonzero="m n",
-    peer=lambda self, padding: functional.pad(self, padding, "reflect"),
-    samples=[
-        lambda b, m, n: call(T(b, m, n), [n - 1, n // 2]),
-        lambda pad=([0, 0], [-2, 3], [2, -1], [-1, -1]): call(T(3, 5), pad).on(F32),
-        call(data([[1, 2, 3]]), [2, 1]).on(F32).gives([[3, 2, 1, 2, 3, 2]]),
-        call(T(2, 3), [3, 0]).on(F32).rejected("padding[0] is 3"),
-        call(T(2, 3), [1]).on(F32).rejected("the length of padding is 1"),
     ],
 )

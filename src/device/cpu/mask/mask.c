@@ -263,6 +263,7 @@ static void run_locate(const fh_step *step, const fh_cpu_context *context) {
     const fh_view *mask = &step->operands[i].view;
     const int64_t found = scan_alone(&job.scan, mask, context);
     if (count->access && !write_count(context, &count->view, found, places, 1)) return;
+    if (((const fh_locate *)step->params)->packs) job.to.row_pitch = found * width;
     // Only if a racing writer has changed the mask.
     if (found > columns) return report_count(context, mask, found, columns);
     fh_parallel_for(job.scan.chunk_count, 1, locate_chunks, &job);
