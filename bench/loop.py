@@ -42,6 +42,6 @@ def loop(
     repeat = load_c(source, f"-I{foothill.toolkit_path()}/include").repeat
     pointer = ctypes.c_void_p
     repeat.argtypes = [*[pointer] * 3, *map(api().ctype, types), pointer, ctypes.c_int64]
-    name = f"aclnn{operator.name}"
+    name = operator.symbol
     functions = (f"{name}GetWorkspaceSize", name, "aclrtSynchronizeStream")
     return partial(repeat, *(getattr(library, f) for f in functions), *arguments, stream)

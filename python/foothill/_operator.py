@@ -33,7 +33,8 @@ class Operator:
 
     def __init__(self, name: str) -> None:
         rules = iter(catalog()[name])
-        declared = api().declarations.functions[f"aclnn{name}GetWorkspaceSize"].parameters[:-2]
+        self.symbol: str = api().declarations.operators[name]["symbol"]
+        declared = api().declarations.functions[f"{self.symbol}GetWorkspaceSize"].parameters[:-2]
         self.name = self.__name__ = name
         self.__doc__ = "{summary}\n\n#include <{header}>\n{prototype};".format(
             **api().declarations.operators[name]
@@ -50,7 +51,7 @@ class Operator:
         )
 
     def __repr__(self) -> str:
-        return f"<aclnn{self.name}{self.__signature__}>"
+        return f"<{self.symbol}{self.__signature__}>"
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> None:
         with self.prepare(*args, **kwargs) as call:
@@ -64,7 +65,7 @@ class Operator:
         values = {p.name: None for p in self.parameters if p.rule and p.rule.optional}
         values |= self.__signature__.bind_partial(*args, **kwargs).arguments
         if missing := [p.name for p in self.parameters if p.name not in values]:
-            raise TypeError(f"aclnn{self.name} needs {', '.join(missing)}")
+            raise TypeError(f"{self.symbol} needs {', '.join(missing)}")
         start()
         return Call(self, values)
 
@@ -74,7 +75,7 @@ class Call(Arguments):
 
     def __init__(self, operator: Operator, values: Mapping[str, Any]) -> None:
         super().__init__()
-        self._name = f"aclnn{operator.name}"
+        self._name = operator.symbol
         self._workspace_size = ctypes.c_uint64()
         self._executor = ctypes.c_void_p()
         try:

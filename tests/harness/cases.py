@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-import torch
 
 import foothill
+import torch
 from foothill.capi import api, check
 
 from .functions import each, members
@@ -34,7 +34,7 @@ class Case:
 
         pairs = zip(self.operator.parameters, self.arguments, strict=True)
         listed = ", ".join(f"{p.name}={show(a)}" for p, a in pairs if a is not None)
-        return f"aclnn{self.operator.name}({listed}) {self.settings or ''}"
+        return f"{self.operator.symbol}({listed}) {self.settings or ''}"
 
     @cached_property
     def operands(self):

@@ -207,7 +207,7 @@ def _outside(rule, value):
 
 
 def _refuses_null_results(case):
-    phase_1 = getattr(api(), f"aclnn{case.operator.name}GetWorkspaceSize")
+    phase_1 = getattr(api(), f"{case.operator.symbol}GetWorkspaceSize")
     result = ctypes.byref(ctypes.c_uint64())
     with foothill.settings(**case.settings), case.placed() as (arguments, _):  # noqa: SIM117
         with case.operator.prepare(**arguments) as call:

@@ -139,7 +139,7 @@ def describe(operator, arguments):
         )
 
     pairs = zip(operator.parameters, arguments, strict=True)
-    return f"aclnn{operator.name}({', '.join(f'{p.name}={show(a):.400}' for p, a in pairs)})"
+    return f"{operator.symbol}({', '.join(f'{p.name}={show(a):.400}' for p, a in pairs)})"
 
 
 def survives(operator, arguments):

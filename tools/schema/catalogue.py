@@ -22,7 +22,7 @@ def c_catalogue(operators: list[Operator], routes: Routes) -> str:
             "header": f"aclnnop/aclnn_{op.header}.h",
             "prototype": prototypes(op)[0],
             "summary": summary(op),
-            "formOf": f"aclnn{op.root.name}",
+            "formOf": op.root.symbol,
             "cudaRoute": routes.cuda_route(planner_of(op).name),
         }
         fields = [f"&fh_operator_{op.stem},", f"{_literal(op.source)},"]
@@ -40,6 +40,7 @@ def json_catalogue(operators: list[Operator], declarations: Declarations) -> str
     """Everything that the headers declare, and what each operator's tensors may be."""
     described = {
         op.name: {
+            "symbol": op.symbol,
             "header": f"aclnnop/aclnn_{op.header}.h",
             "prototype": prototypes(op)[0],
             "summary": summary(op),

@@ -31,8 +31,8 @@ def prototypes(operator: Operator) -> tuple[str, str]:
     declared = [f"{p.c_type}{p.name}" for p in operator.parameters]
     declared += ["uint64_t *workspaceSize", "aclOpExecutor **executor"]
     return (
-        listed(f"aclnnStatus aclnn{operator.name}GetWorkspaceSize(", declared, ")"),
-        listed(f"aclnnStatus aclnn{operator.name}(", _PHASE_2, ")"),
+        listed(f"aclnnStatus {operator.symbol}GetWorkspaceSize(", declared, ")"),
+        listed(f"aclnnStatus {operator.symbol}(", _PHASE_2, ")"),
     )
 
 

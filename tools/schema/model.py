@@ -117,6 +117,11 @@ class Operator:
     # Another whose plan serves it, and the C for those of that one's arguments that are not just 0.
     like: "Operator | None" = None
     presets: dict[str, str] = field(default_factory=dict)
+    prefix: str = "aclnn"
+
+    @property
+    def symbol(self) -> str:
+        return self.prefix + self.name
 
     @property
     def root(self) -> "Operator":

@@ -61,7 +61,7 @@ def _table(operator: Operator, constants: dict[str, int]) -> list[str]:
         ranks = sum(1 << rank for rank in p.ranks) if len(p.ranks) <= MAX_RANK else 0
         rows.append(f'{{"{p.name}", {" | ".join(role)}, {dtypes:#x}, {ranks:#x}}},')
     chips = " | ".join(f"FH_CHIP_{chip}" for chip in operator.chips) or "0"
-    fields = [f'"aclnn{operator.name}"', chips, f"{operator.stem}_parameters"]
+    fields = [f'"{operator.symbol}"', chips, f"{operator.stem}_parameters"]
     return [
         block(f"static const fh_parameter {operator.stem}_parameters[] =", [*rows, "{0},"], ";"),
         listed(f"const fh_operator fh_operator_{operator.stem} = {{", fields, "};"),

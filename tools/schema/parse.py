@@ -175,6 +175,8 @@ def _family(lines: list[str], source: str, origin: str, earlier: list[Operator])
             base.doc = rest
         elif keyword == "source":
             base.source = _one_of(rest, SOURCES)
+        elif keyword == "prefix":
+            base.prefix = rest
         elif keyword == "chips":
             base.chips = tuple(_one_of(chip, CHIPS) for chip in rest.split("|"))
         elif keyword == "like":

@@ -1,11 +1,11 @@
 #include <inttypes.h>
 
 #include "ops/random/discrete.ops.h"
-#include "ops/random/order.h"
 #include "ops/random/source.h"
 #include "plan/convert.h"
 #include "plan/expect.h"
 #include "plan/map.h"
+#include "plan/sort.h"
 
 static void plan_bernoulli(fh_call *call, const fh_view *prob, fh_random_source source,
                            const fh_view *out) {
@@ -92,6 +92,7 @@ void fh_plan_randperm(fh_call *call, const fh_randperm_args *args) {
   const fh_random_source source = fh_source_by_value(call, args->seed, args->offset);
   const fh_view keys = fh_add_temporary(call, ACL_INT64, 1, &args->n);
   fh_emit_draw_keys(call, &source.seed, &source.offset, &keys);
-  const fh_view order = fh_emit_descending_order(call, &keys);
+  const fh_view order = fh_add_temporary(call, ACL_INT64, 1, &args->n);
+  fh_emit_sort(call, &order, &keys, (fh_sort_params){.descending = true});
   fh_emit_convert(call, out, &order);
 }

@@ -2,7 +2,6 @@
 
 #include "base/arith.h"
 #include "ops/random/multinomial.ops.h"
-#include "ops/random/order.h"
 #include "ops/random/source.h"
 #include "plan/convert.h"
 #include "plan/expect.h"
@@ -10,6 +9,7 @@
 #include "plan/map.h"
 #include "plan/reduce.h"
 #include "plan/require.h"
+#include "plan/sort.h"
 #include "prim/scan.h"
 
 static const char bad_weights[] =
@@ -30,9 +30,7 @@ static void plan_race(fh_call *call, const fh_view *weights, fh_random_source so
     const fh_view winners = fh_view_select(out, 1, 0);
     fh_emit_reduce(call, &winners, &scores, NULL, (fh_reduce_params){FH_REDUCE_ARGMAX, type});
   } else {
-    const fh_view order = fh_emit_descending_order(call, &scores);
-    const fh_view winners = fh_view_slice(&order, 1, 0, out->shape[1], 1);
-    fh_emit_convert(call, out, &winners);
+    fh_emit_sort(call, out, &scores, (fh_sort_params){.descending = true});
   }
 }
 

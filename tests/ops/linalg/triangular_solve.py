@@ -1,8 +1,7 @@
 import math
 
 import torch
-
-from harness import Out, Same, T, call, data, record
+from harness import C64, Out, Same, T, call, data, record
 
 EITHER = (False, True)
 
@@ -34,6 +33,9 @@ record(
         lambda n, k, upper=EITHER, transpose=EITHER, unit=EITHER: call(
             T(n, k), matrices(n), upper, transpose, unit
         ),
+        call(
+            T(5, 3), T(5, 5, values=lambda s: well_conditioned(s) * (1 + 0.5j)), True, True, False
+        ).on(C64),
         lambda n, upper=EITHER: call(T(2, 1, n, 1), matrices(3, n), upper, False, False),
         lambda n: call(T(2, n, 70), matrices(n), True, False, False, xOut=Same("b"), mOut=None),
         call(data([[2.0], [11.0]]), data([[2.0, math.nan], [3.0, 4.0]]), False, False, False).gives(

@@ -1,4 +1,6 @@
-#include "ops/reduction/reduction.ops.h"
+#include "ops/linalg/linalg.ops.h"
+#include "ops/linalg/matrices.h"
+#include "plan/convert.h"
 #include "plan/copy.h"
 #include "plan/expect.h"
 #include "prim/solve.h"
@@ -33,13 +35,11 @@ static void reverse(fh_view *view, int axis) {
   *view = fh_view_slice(view, axis, view->shape[axis] - 1, view->shape[axis], -1);
 }
 
-static void plan_solve(fh_call *call, linear_system system, bool upper, bool transpose,
-                       bool unit_diagonal) {
-  if (fh_view_count(&system.x) == 0) return;
+// Our own kernel shares even one system among the threads, but takes only FLOAT and DOUBLE.
+static void plan_solve(fh_call *call, linear_system system, bool upper, bool unit_diagonal) {
   const int row = system.a.rank - 2, column = row + 1;
-  if (transpose) system.a = fh_view_transpose(&system.a, row, column);
   // Numbering the equations and the unknowns backwards makes an upper triangle a lower one.
-  if (upper != transpose) {
+  if (upper) {
     reverse(&system.a, row);
     reverse(&system.a, column);
     reverse(&system.b, row);
@@ -50,10 +50,24 @@ static void plan_solve(fh_call *call, linear_system system, bool upper, bool tra
   fh_add_step(call, FH_PRIM_SOLVE, FH_SOLVE_OPERANDS, operands, &params, sizeof params);
 }
 
+static void plan_substitution(fh_call *call, linear_system system, bool upper, bool unit_diagonal) {
+  const fh_view a = fh_emit_matrices(call, &system.a), x = fh_emit_matrices(call, &system.b);
+  fh_emit_factor(call, (fh_factor_params){FH_FACTOR_SUBSTITUTE, upper, unit_diagonal},
+                 (fh_factors){&a, .right = &x});
+  fh_emit_convert(call, &system.x, &x);
+}
+
 void fh_plan_triangular_solve(fh_call *call, const fh_triangular_solve_args *args) {
   linear_system system = {0};
   if (!expect_system(call, args->a, args->b, args->x_out, &system)) return;
-  plan_solve(call, system, args->upper, args->transpose, args->unitriangular);
+  linear_system turned = system;
+  if (args->transpose)
+    turned.a = fh_view_transpose(&system.a, system.a.rank - 2, system.a.rank - 1);
+  if (fh_view_count(&system.x) > 0) {
+    const bool is_ours = fh_dtype_in(system.x.dtype, FH_DT(FLOAT) | FH_DT(DOUBLE));
+    (is_ours ? plan_solve : plan_substitution)(call, turned, args->upper != args->transpose,
+                                               args->unitriangular);
+  }
   fh_view copy;
   if (args->m_out &&
       fh_expect_shape_loosely(call, args->m_out, system.a.rank, system.a.shape, &copy)) {
