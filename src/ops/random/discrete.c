@@ -26,6 +26,11 @@ void fh_plan_inplace_bernoulli_tensor(fh_call *call, const fh_inplace_bernoulli_
                  args->self_ref);
 }
 
+void fh_plan_bernoulli_tensor(fh_call *call, const fh_bernoulli_tensor_args *args) {
+  fh_expect_shape(call, args->out, args->self->rank, args->self->shape);
+  plan_bernoulli(call, args->prob, fh_source_by_value(call, args->seed, args->offset), args->out);
+}
+
 // The dtype holds every whole number from 0 to this one.
 static int64_t last_counted(fh_dtype dtype) {
   if (dtype == ACL_BOOL) return 1;

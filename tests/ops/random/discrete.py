@@ -1,9 +1,9 @@
 from collections import Counter
 
 import pytest
-import torch
 
 import foothill
+import torch
 from harness import BF16, BOOL, F16, F32, F64, I8, I32, I64, U8, Out, T, call, data, record
 from ops.random._philox import longs, open_uniform, uniform
 
@@ -29,6 +29,14 @@ record(
         call(T(3), T(4, dtype=F32), 7, 12).rejected("prob"),
     ],
     peer=lambda selfRef, prob: selfRef.bernoulli_(prob),
+)
+record(
+    "BernoulliTensor",
+    reference=lambda self, prob, seed, offset: open_uniform(seed, offset, self, F32) < prob,
+    dtypes=(F32, I32),
+    alias="self",
+    samples=[lambda m, n: call(T(m, n), T(n, dtype=F32, values=(0, 1)), 7, 12)],
+    peer=lambda self, prob: torch.bernoulli(prob.expand_as(self)),
 )
 
 
