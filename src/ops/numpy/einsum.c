@@ -93,8 +93,8 @@ void fh_plan_einsum(fh_call *call, const fh_einsum_args *args) {
     return;
   }
   if (kept == whole.rank) {
-    fh_emit_multiply_terms(call, fh_compute_type(out.dtype), &factors[FIRST], &factors[SECOND],
-                           &out);
+    fh_emit_multiply_factors(call, fh_compute_type(out.dtype), &factors[FIRST], &factors[SECOND],
+                             &out);
   } else if (fh_dtype_is_float(out.dtype)) {
     fh_emit_sum(call, &out, &factors[FIRST], &factors[SECOND], 1);
   } else {

@@ -1,16 +1,14 @@
 #include <inttypes.h>
 
-#include "base/arith.h"
 #include "ops/random/multinomial.ops.h"
 #include "ops/random/source.h"
-#include "plan/convert.h"
 #include "plan/expect.h"
-#include "plan/indexing.h"
 #include "plan/map.h"
 #include "plan/reduce.h"
 #include "plan/require.h"
 #include "plan/sort.h"
 #include "prim/scan.h"
+#include "prim/search.h"
 
 static const char bad_weights[] =
     "self has a row of weights that holds a negative number, an infinity or NaN, or only zeros";
@@ -34,29 +32,6 @@ static void plan_race(fh_call *call, const fh_view *weights, fh_random_source so
   }
 }
 
-// The first place in each row whose sum reaches a target; the last one does.
-static void emit_search(fh_call *call, const fh_view *sums, const fh_view *targets,
-                        const fh_view *out) {
-  const fh_view probes = fh_add_temporary(call, ACL_INT64, 2, out->shape);
-  const fh_view found = fh_add_temporary(call, ACL_DOUBLE, 2, out->shape);
-  fh_selection selection;
-  fh_selection_begin(&selection, sums);
-  fh_selection_append(&selection, 0, out->shape[0]);
-  fh_selection_append(&selection, FH_WALKS_NONE, out->shape[1]);
-  fh_selection_pick(&selection, 1, &probes);
-  // The answer is among the `left` places from the probe less left / 2 - 1.
-  int64_t left = sums->shape[1];
-  fh_emit_fill(call, &probes, fh_number_from_integer(fh_max(left / 2 - 1, 0)));
-  while (left > 1) {
-    const int64_t half = left / 2;
-    left -= half;
-    fh_emit_gather(call, &found, &selection);
-    fh_emit_narrow_search(call, &probes, &found, targets, half, fh_max(left / 2, 1) - half,
-                          &probes);
-  }
-  fh_emit_convert(call, out, &probes);
-}
-
 static void plan_inversion(fh_call *call, const fh_view *weights, fh_random_source source,
                            const fh_view *out) {
   const fh_view sums = fh_add_temporary(call, ACL_DOUBLE, 2, weights->shape);
@@ -69,7 +44,10 @@ static void plan_inversion(fh_call *call, const fh_view *weights, fh_random_sour
   fh_emit_flag_unless_positive(call, &totals, &flags);
   fh_emit_require(call, &flags, bad_weights);
   fh_emit_draw_targets(call, &totals, &source.seed, &source.offset, &targets);
-  emit_search(call, &sums, &targets, out);
+  // A target is above 0, so the first sum that reaches it is never that of a class without weight.
+  const fh_operand searched[] = {fh_reads(&sums), fh_reads(&targets), fh_writes(out)};
+  const fh_search params = {.inclusive = false};
+  fh_add_step(call, FH_PRIM_SEARCH, FH_SEARCH_OPERANDS, searched, &params, sizeof params);
 }
 
 static void plan_multinomial(fh_call *call, const fh_view *self, int64_t samples, bool replacement,

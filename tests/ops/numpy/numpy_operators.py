@@ -47,6 +47,8 @@ record(
     reference=lambda tensors, equation: torch.einsum(equation, *tensors),
     dtypes=(*FLOATS, F64),
     scale=ABS,
+    big=call([T(300), T(400)], "a,b->ab"),
+    timed=call([T(2048), T(2048)], "a,b->ab"),
     samples=[
         lambda m, n: call([T(m), T(n)], "a,b->ab"),
         call([T(3), T(4)], "a,b->ba").on(I32),
