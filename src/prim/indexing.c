@@ -21,6 +21,7 @@ static int64_t place_of(const fh_step *step, int i, int64_t value) {
 }
 
 void fh_indexing_find_fault(const fh_step *step, char *const *bases, fh_fault *fault) {
+  const bool skips = ((const fh_indexing *)step->params)->skips;
   int64_t lowest = INT64_MAX;
   for (int i = 0; i < fh_index_count(step); i++) {
     const fh_view *index = index_view(step, i);
@@ -32,7 +33,7 @@ void fh_indexing_find_fault(const fh_step *step, char *const *bases, fh_fault *f
     const int64_t count = fh_view_count(index);
     for (int64_t position = 0; position < fh_min(count, lowest); position++) {
       const int64_t value = fh_read_index(index, bases, cursor.offset[0]);
-      if (place_of(step, i, value) < 0) {
+      if (place_of(step, i, value) < 0 && !(skips && value < 0)) {
         lowest = position;
         *fault = (fh_fault){FH_FAULT_INDEX, index->slot, position, value, picked_size(step, i)};
       }

@@ -37,6 +37,7 @@ typedef struct {
   int32_t walks[FH_MAX_RANK];
   int32_t picks[FH_MAX_RANK];
   bool wraps;  // a negative index counts from the end, instead of being bad
+  bool skips;  // or it moves nothing, and is no fault; not for a scatter that combines
   fh_scatter_mode mode;
 } fh_indexing;
 

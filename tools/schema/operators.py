@@ -21,14 +21,14 @@ def planner_of(operator: Operator) -> Operator:
     """The operator whose arguments and plan serve this one: its base, unless their types differ."""
 
     def bound(op: Operator) -> set[tuple[str, str, bool, str]]:
-        # A plan written in C takes a float for its double, and a fixed value for a plain number.
+        # A plan written in C takes a float for its double, and a fixed value for a parameter.
         is_written = not operator.root.formula
         return {
             (role, bound_type, p.kind == "scalar", p.value_type)
             for p in op.parameters
             for role in p.roles
             for bound_type in ["double " if is_written and p.kind == "float" else p.bound_type]
-            if not (is_written and role in operator.fixed and p.bound_type == p.c_type)
+            if not (is_written and role in operator.fixed)
         }
 
     if operator.like:
@@ -110,9 +110,9 @@ def _entry_points(operator: Operator) -> list[str]:
     fixed = operator.fixed if planner != operator.stem else {}
     phase_1 = [
         f"fh_call call = fh_call_begin(&fh_operator_{operator.stem});",
-        f"fh_{planner}_args args{' = {0}' if operator.like else ''};",
+        f"fh_{planner}_args args{' = {0}' if operator.like or fixed else ''};",
         *(f"args.{snake(name)} = {value};" for name, value in operator.presets.items()),
-        *(f"args.{snake(role)} = {value};" for role, value in fixed.items()),
+        *(f"args.{snake(role)} = {value};" for role, value in fixed.items() if value),
         *(line for parameter in ordered for line in _binding(operator, parameter)),
         f"if (fh_call_ok(&call)) fh_plan_{planner}(&call, &args);",
         "return fh_call_finish(&call, workspaceSize, executor);",

@@ -16,7 +16,7 @@ struct Index {
   const char *data;
   int64_t size, stride;  // of the axis that it picks on
   int width;
-  bool wraps;
+  bool wraps, skips;
 
   __device__ int64_t value(int64_t offset) const { return load_index(data + offset, width); }
 
@@ -35,7 +35,7 @@ struct Validate {
 
   __device__ void operator()(int64_t position) const {
     const int64_t value = index.value(walk(position)[0]);
-    if (index.place(value) >= 0) return;
+    if (index.place(value) >= 0 || (index.skips && value < 0)) return;
     report(faults, {FH_FAULT_INDEX, slot, position, value, index.size}, number);
   }
 };
@@ -126,7 +126,7 @@ Index index_of(const Launch &launch, const fh_step &step, int i) {
   const Tensor index = launch.operand(step, FH_INDEXING_FIRST_INDEX + i);
   const int axis = params.picks[i];
   const int64_t stride = indexed.shape[axis] > 1 ? indexed.stride[axis] * indexed.width() : 0;
-  return {index.data, indexed.shape[axis], stride, index.width(), params.wraps};
+  return {index.data, indexed.shape[axis], stride, index.width(), params.wraps, params.skips};
 }
 
 void validate(const Launch &launch, const fh_step &step) {

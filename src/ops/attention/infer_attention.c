@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/arith.h"
+#include "ops/attention/cache.h"
 #include "ops/attention/layout.h"
 #include "plan/convert.h"
 #include "plan/copy.h"
@@ -133,8 +134,9 @@ static const fh_view *by_channel(fh_call *call, const fh_view *given, const fh_v
 static void emit_quantised(fh_call *call, const arguments *args, const fh_view *result,
                            const fh_view *out) {
   fh_view scale, offset;
-  fh_emit_quantise_attention(call, result, by_channel(call, args->quant_scale2, out, &scale),
-                             by_channel(call, args->quant_offset2, out, &offset), out);
+  fh_emit_nearest_codes(call, out, result,
+                        (fh_affine){by_channel(call, args->quant_scale2, out, &scale),
+                                    by_channel(call, args->quant_offset2, out, &offset)});
 }
 
 static bool add_results(fh_call *call, const arguments *args, const layouts *layout,
@@ -184,57 +186,27 @@ void fh_plan_fused_infer_attention_score_v5(fh_call *call, const arguments *args
   }
 }
 
-// The other forms have only some groups of the arguments. Each macro names a group.
-#define SHARED(a)                                                                        \
-  .query = (a)->query, .pse_shift = (a)->pse_shift, .atten_mask = (a)->atten_mask,       \
-  .seq_lengths_kv = (a)->seq_lengths_kv, .quant_scale2 = (a)->quant_scale2,              \
-  .quant_offset2 = (a)->quant_offset2, .num_heads = (a)->num_heads, .scale = (a)->scale, \
-  .layout = (a)->layout, .num_kv_heads = (a)->num_kv_heads, .attention_out = (a)->attention_out
-#define PROMPT(a)                                                                                  \
-  .seq_lengths = (a)->seq_lengths, .pre_tokens = (a)->pre_tokens, .next_tokens = (a)->next_tokens, \
-  .sparse_mode = (a)->sparse_mode
-#define CACHE(a)                                                                 \
-  .key = (a)->key, .value = (a)->value, .antiquant_scale = (a)->antiquant_scale, \
-  .antiquant_offset = (a)->antiquant_offset, .block_table = (a)->block_table,    \
-  .block_size = (a)->block_size
-#define FUSED(a)                                                                              \
-  SHARED(a), PROMPT(a), CACHE(a),                                                             \
-      .antiquant_mode = (a)->antiquant_mode, .key_antiquant_scale = (a)->key_antiquant_scale, \
-      .key_antiquant_offset = (a)->key_antiquant_offset,                                      \
-      .key_antiquant_mode = (a)->key_antiquant_mode,                                          \
-      .value_antiquant_scale = (a)->value_antiquant_scale,                                    \
-      .value_antiquant_offset = (a)->value_antiquant_offset,                                  \
-      .value_antiquant_mode = (a)->value_antiquant_mode,                                      \
-      .key_shared_prefix = (a)->key_shared_prefix,                                            \
-      .value_shared_prefix = (a)->value_shared_prefix,                                        \
-      .shared_prefix_len = (a)->shared_prefix_len, .softmax_lse_flag = (a)->softmax_lse_flag, \
-      .softmax_lse = (a)->softmax_lse
-#define ROPE(a) .query_rope = (a)->query_rope, .key_rope = (a)->key_rope
-
-void fh_plan_fused_infer_attention_score_v2(fh_call *call,
-                                            const fh_fused_infer_attention_score_v2_args *args) {
-  fh_plan_fused_infer_attention_score_v5(call, &(arguments){FUSED(args)});
-}
-
-void fh_plan_fused_infer_attention_score_v3(fh_call *call,
-                                            const fh_fused_infer_attention_score_v3_args *args) {
-  fh_plan_fused_infer_attention_score_v5(call, &(arguments){FUSED(args), ROPE(args)});
-}
-
-void fh_plan_fused_infer_attention_score_v4(fh_call *call,
-                                            const fh_fused_infer_attention_score_v4_args *args) {
-  fh_plan_fused_infer_attention_score_v5(
-      call, &(arguments){FUSED(args), ROPE(args), .learnable_sink = args->learnable_sink});
-}
-
+// Its key and value are not lists.
 void fh_plan_prompt_flash_attention_v3(fh_call *call,
                                        const fh_prompt_flash_attention_v3_args *args) {
-  fh_plan_fused_infer_attention_score_v5(
-      call,
-      &(arguments){SHARED(args), PROMPT(args), .key = {1, args->key}, .value = {1, args->value}});
-}
-
-void fh_plan_incre_flash_attention_v4(fh_call *call, const fh_incre_flash_attention_v4_args *args) {
-  fh_plan_fused_infer_attention_score_v5(
-      call, &(arguments){SHARED(args), CACHE(args), .sparse_mode = FH_SPARSE_MASK});
+  const arguments fused = {
+      .query = args->query,
+      .key = {1, args->key},
+      .value = {1, args->value},
+      .pse_shift = args->pse_shift,
+      .atten_mask = args->atten_mask,
+      .seq_lengths = args->seq_lengths,
+      .seq_lengths_kv = args->seq_lengths_kv,
+      .quant_scale2 = args->quant_scale2,
+      .quant_offset2 = args->quant_offset2,
+      .num_heads = args->num_heads,
+      .scale = args->scale,
+      .pre_tokens = args->pre_tokens,
+      .next_tokens = args->next_tokens,
+      .layout = args->layout,
+      .num_kv_heads = args->num_kv_heads,
+      .sparse_mode = args->sparse_mode,
+      .attention_out = args->attention_out,
+  };
+  fh_plan_fused_infer_attention_score_v5(call, &fused);
 }

@@ -4,9 +4,9 @@
 #include "base/arith.h"
 #include "ops/attention/infer_attention.h"
 #include "ops/attention/layout.h"
+#include "ops/quantize/codes.h"
 #include "plan/copy.h"
 #include "plan/expect.h"
-#include "plan/map.h"
 
 enum { BATCH, HEAD, POSITION, INNER };
 enum {
@@ -17,21 +17,12 @@ enum {
   PAGED_PER_TOKEN,
   PAGED_PER_TOKEN_AND_HEAD
 };
-enum { NIBBLES_PER_WORD = 8 };
 
 typedef fh_infer_attention arguments;
 
-// An INT32 holds eight INT4 values, the first in its lowest bits.
+// An INT32 holds eight INT4 values.
 static fh_view emit_unpacked(fh_call *call, const fh_view *stored) {
-  if (stored->dtype != ACL_INT32) return *stored;
-  const fh_view words = fh_view_insert_axis(stored, stored->rank, NIBBLES_PER_WORD);
-  const fh_view place = fh_ramp(NIBBLES_PER_WORD, 0, 1);
-  fh_view nibbles = fh_add_temporary(call, ACL_INT8, words.rank, words.shape);
-  fh_emit_take_key_nibble(call, &words, &place, &nibbles);
-  nibbles.rank--;
-  nibbles.shape[nibbles.rank - 1] *= NIBBLES_PER_WORD;
-  nibbles.stride[nibbles.rank - 1] = 1;
-  return nibbles;
+  return stored->dtype == ACL_INT32 ? fh_emit_dequantised(call, stored) : *stored;
 }
 
 // A cache's pages take the place of the batch.

@@ -86,3 +86,18 @@ def restricted(function, operator):
     wanted = inspect.signature(function).parameters.values()
     forward.__signature__ = inspect.Signature([p for p in wanted if p.name in known])
     return forward
+
+
+def turned(x, mode):
+    if mode == 2:
+        return torch.cat([turned(half, 0) for half in x.tensor_split(2, -1)], -1)
+    if mode == 1:
+        return torch.stack((-x[..., 1::2], x[..., 0::2]), -1).flatten(-2)
+    first, second = x.tensor_split(2, -1)
+    return torch.cat((-second, first), -1)
+
+
+def rope(x, cos, sin, mode):
+    if mode == 3:
+        x = torch.cat((x[..., 0::2], x[..., 1::2]), -1)
+    return x * cos + turned(x, mode) * sin
