@@ -1,6 +1,7 @@
 #include "plan/reduce.h"
 
 #include "base/arith.h"
+#include "plan/map.h"
 
 fh_dtype fh_reduce_type(fh_dtype dtype) {
   if (!fh_dtype_is_float(dtype)) return ACL_INT64;
@@ -38,6 +39,23 @@ void fh_emit_fold(fh_call *call, fh_reduce_op op, const fh_view *out, const fh_v
   const bool widens = op == FH_REDUCE_PRODUCT && fh_dtype_is_float(out->dtype);
   const fh_dtype compute = widens ? ACL_DOUBLE : fh_reduce_type(input->dtype);
   fh_emit_reduce(call, out, input, NULL, (fh_reduce_params){op, compute});
+}
+
+void fh_emit_any_sum(fh_call *call, const fh_view *out, const fh_view *input, double divisor) {
+  if (!fh_dtype_is_complex(out->dtype)) return fh_emit_sum(call, out, input, NULL, divisor);
+  for (int part = 0; part < 2; part++) {
+    const fh_view sums = fh_complex_part(out, part), terms = fh_complex_part(input, part);
+    fh_emit_sum(call, &sums, &terms, NULL, divisor);
+  }
+}
+
+fh_view fh_add_temporary_like(fh_call *call, fh_dtype dtype, const fh_view *view) {
+  int order[FH_MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7}, inverse[FH_MAX_RANK];
+  fh_sort_into_memory_order(order, view->rank, view);
+  for (int axis = 0; axis < FH_MAX_RANK; axis++) inverse[order[axis]] = axis;
+  const fh_view sorted = fh_view_permute(view, order);
+  const fh_view made = fh_add_temporary(call, dtype, sorted.rank, sorted.shape);
+  return fh_view_permute(&made, inverse);
 }
 
 fh_view fh_as_column(const fh_view *values, const fh_view *rows) {

@@ -22,6 +22,12 @@ static inline void fh_emit_sum(fh_call *call, const fh_view *out, const fh_view 
                  (fh_reduce_params){FH_REDUCE_SUM, fh_reduce_type(out->dtype), divisor});
 }
 
+// The same without a factor, where both views may be complex.
+void fh_emit_any_sum(fh_call *call, const fh_view *out, const fh_view *input, double divisor);
+
+// A temporary of the view's shape, whose axes lie in memory in the same order.
+fh_view fh_add_temporary_like(fh_call *call, fh_dtype dtype, const fh_view *view);
+
 // `values`, which has one for each row, with size-1 axes behind so that it broadcasts to `rows`.
 fh_view fh_as_column(const fh_view *values, const fh_view *rows);
 

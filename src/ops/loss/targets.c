@@ -27,9 +27,7 @@ bool fh_emit_targets(fh_call *call, fh_targets *targets, const fh_view *scores,
   }
   targets->index = fh_add_temporary(call, ACL_INT64, rank, scores->shape);
   targets->counts = fh_add_temporary(call, ACL_BOOL, rank, scores->shape);
-  if (!fh_call_ok(call)) return false;
-  // A fault in the index is one in the argument that it copies.
-  call->plan->slots[targets->index.slot].name = call->plan->slots[target->slot].name;
+  fh_blame(call, &targets->index, target);
   fh_emit_classify_targets(call, &classes, ignored, &targets->index, &targets->counts);
   fh_selection selection;
   if (!weight) {

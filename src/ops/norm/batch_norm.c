@@ -1,11 +1,9 @@
+#include "ops/norm/batch_norm.h"
+
 #include "ops/norm/batch_norm.ops.h"
 #include "ops/norm/channels.h"
 #include "plan/convert.h"
-#include "plan/moments.h"
 #include "plan/normalize.h"
-
-// A row for each channel.
-static fh_view channel_rows(const fh_view *x) { return fh_view_transpose(x, 0, 1); }
 
 static bool expect_given(fh_call *call, const fh_view *mean, const fh_view *variance,
                          bool training) {
@@ -14,33 +12,35 @@ static bool expect_given(fh_call *call, const fh_view *mean, const fh_view *vari
   return fh_refuse_null(call, mean ? "runningVar" : "runningMean");
 }
 
-static fh_view emit_rstd(fh_call *call, const fh_view *variance, double eps) {
+fh_view fh_emit_rstd(fh_call *call, const fh_view *variance, double eps) {
   const fh_view rstd = fh_add_temporary(call, ACL_DOUBLE, 1, variance->shape);
   fh_emit_rstd_of_variance(call, variance, eps, &rstd);
   return rstd;
 }
 
-static void emit_saved(fh_call *call, const fh_view *saved, const fh_view *x,
-                       const fh_view *found) {
-  fh_per_channel channels;
-  if (saved && fh_expect_per_channel(call, saved, x, &channels)) {
-    fh_emit_convert(call, channels.values, found);
+void fh_emit_running_update(fh_call *call, const fh_view *x, fh_statistics found, const fh_view *count,
+                            double momentum, const fh_view *running_mean, const fh_view *running_var) {
+  fh_per_channel means, variances;
+  if (running_mean && fh_expect_per_channel(call, running_mean, x, &means)) {
+    fh_emit_blend_running(call, means.values, &found.mean, NULL, momentum);
+  }
+  if (running_var && fh_expect_per_channel(call, running_var, x, &variances)) {
+    fh_emit_blend_running(call, variances.values, &found.variance, count, momentum);
   }
 }
 
-static fh_statistics emit_batch_statistics(fh_call *call, const fh_batch_norm_args *args,
-                                           const fh_view *running_mean,
-                                           const fh_view *running_var) {
-  const fh_view rows = channel_rows(args->x);
-  const double length = (double)fh_row_length(&rows, 1);
-  const fh_statistics found = fh_emit_statistics(call, &rows, 1, length);
-  emit_saved(call, args->save_mean, args->x, &found.mean);
-  emit_saved(call, args->save_var, args->x, &found.variance);
-  if (running_mean) fh_emit_blend_running(call, running_mean, &found.mean, args->momentum, 1);
-  if (running_var) {
-    fh_emit_blend_running(call, running_var, &found.variance, args->momentum,
-                          length / (length - 1));
-  }
+static fh_view add_count(fh_call *call, const fh_view *x) {
+  const fh_view rows = fh_channel_rows(x);
+  return fh_add_number(call, "the count", ACL_DOUBLE, fh_number_from_integer(fh_row_length(&rows, 1)));
+}
+
+static fh_statistics emit_batch_statistics(fh_call *call, const fh_batch_norm_args *args) {
+  const fh_view *x = args->x;
+  const fh_view rows = fh_channel_rows(x), count = add_count(call, x);
+  const fh_statistics found = fh_emit_statistics(call, &rows, 1, (double)fh_row_length(&rows, 1));
+  fh_emit_per_channel(call, args->save_mean, x, &found.mean);
+  fh_emit_per_channel(call, args->save_var, x, &found.variance);
+  fh_emit_running_update(call, x, found, &count, args->momentum, args->running_mean, args->running_var);
   return found;
 }
 
@@ -62,42 +62,35 @@ void fh_plan_batch_norm(fh_call *call, const fh_batch_norm_args *args) {
   }
   if (fh_view_count(x) == 0) return;
   const fh_statistics used =
-      args->training ? emit_batch_statistics(call, args, running_mean.values, running_var.values)
+      args->training ? emit_batch_statistics(call, args)
                      : (fh_statistics){*running_mean.values, *running_var.values};
-  const fh_view rstd = emit_rstd(call, &used.variance, args->eps);
+  const fh_view rstd = fh_emit_rstd(call, &used.variance, args->eps);
   const fh_view means = fh_channel_column(&used.mean, x), rstds = fh_channel_column(&rstd, x);
   fh_emit_standardise(call, &out, x, &means, &rstds, weight.column, bias.column);
 }
 
-// The gradient and the input have one shape. The others have a value for each channel.
-typedef struct {
-  const fh_view *grad, *x, *mean, *rstd, *weight;
-} backward;
-
-static fh_moment_sums emit_gradient_sums(fh_call *call, const backward *pass) {
-  const fh_view rows = channel_rows(pass->x), grads = channel_rows(pass->grad);
-  return fh_emit_moments(call, &rows, 1, &grads, pass->mean);
-}
-
-static void emit_parameter_gradients(fh_call *call, const backward *pass, fh_moment_sums sums,
-                                     const fh_view *grad_weight, const fh_view *grad_bias) {
+fh_moment_sums fh_emit_batch_sums(fh_call *call, const fh_batch_backward *pass,
+                                  const fh_view *grad_weight, const fh_view *grad_bias) {
+  const fh_view rows = fh_channel_rows(pass->x), grads = fh_channel_rows(pass->grad);
+  const fh_moment_sums sums = fh_emit_moments(call, &rows, 1, &grads, pass->mean);
   fh_per_channel weights;
   if (grad_weight && fh_expect_per_channel(call, grad_weight, pass->x, &weights)) {
     fh_emit_scale_channels(call, ACL_DOUBLE, &sums.products, pass->rstd, weights.values);
   }
-  emit_saved(call, grad_bias, pass->x, &sums.sum);
+  fh_emit_per_channel(call, grad_bias, pass->x, &sums.sum);
+  return sums;
 }
 
 static fh_view add_channels(fh_call *call, const fh_view *x) {
   return fh_add_temporary(call, fh_reduce_type(x->dtype), 1, &x->shape[1]);
 }
 
-static void emit_training_gradient(fh_call *call, const fh_view *out, const backward *pass,
-                                   fh_moment_sums sums, double length) {
+void fh_emit_batch_gradient(fh_call *call, const fh_view *out, const fh_batch_backward *pass,
+                                   fh_moment_sums sums, const fh_view *count) {
   const fh_view *x = pass->x;
   fh_view scale = add_channels(call, x), slope = add_channels(call, x);
   fh_view shift = add_channels(call, x);
-  fh_emit_batch_norm_coefficients(call, &sums.sum, &sums.products, pass->rstd, pass->weight, length,
+  fh_emit_batch_norm_coefficients(call, &sums.sum, &sums.products, pass->rstd, pass->weight, count,
                                   &scale, &slope, &shift);
   const fh_view mean = fh_channel_column(pass->mean, x);
   scale = fh_channel_column(&scale, x);
@@ -107,7 +100,7 @@ static void emit_training_gradient(fh_call *call, const fh_view *out, const back
                          &(fh_input_gradient){pass->grad, x, &mean, NULL, &scale, &slope, &shift});
 }
 
-static void emit_inference_gradient(fh_call *call, const fh_view *out, const backward *pass) {
+static void emit_inference_gradient(fh_call *call, const fh_view *out, const fh_batch_backward *pass) {
   const fh_view *x = pass->x;
   fh_view shaped, scale = *pass->rstd;
   if (!fh_expect_shape_loosely(call, out, x->rank, x->shape, &shaped)) return;
@@ -131,14 +124,11 @@ void fh_plan_batch_norm_backward(fh_call *call, const fh_batch_norm_backward_arg
       !fh_expect_per_channel(call, given_var, x, &variance)) {
     return;
   }
-  const fh_view rstd = emit_rstd(call, variance.values, args->eps), rows = channel_rows(x);
-  const backward pass = {args->grad_out, x, mean.values, &rstd, weight.values};
+  const fh_view rstd = fh_emit_rstd(call, variance.values, args->eps), count = add_count(call, x);
+  const fh_batch_backward pass = {args->grad_out, x, mean.values, &rstd, weight.values};
   if (args->training || args->grad_weight || args->grad_bias) {
-    const fh_moment_sums sums = emit_gradient_sums(call, &pass);
-    emit_parameter_gradients(call, &pass, sums, args->grad_weight, args->grad_bias);
-    if (args->training && args->grad_input) {
-      emit_training_gradient(call, args->grad_input, &pass, sums, (double)fh_row_length(&rows, 1));
-    }
+    const fh_moment_sums sums = fh_emit_batch_sums(call, &pass, args->grad_weight, args->grad_bias);
+    if (args->training && args->grad_input) fh_emit_batch_gradient(call, args->grad_input, &pass, sums, &count);
   }
   if (!args->training && args->grad_input) emit_inference_gradient(call, args->grad_input, &pass);
 }

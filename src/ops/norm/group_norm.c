@@ -1,6 +1,3 @@
-#include <inttypes.h>
-
-#include "base/arith.h"
 #include "ops/norm/channels.h"
 #include "ops/norm/group_norm.ops.h"
 #include "plan/convert.h"
@@ -14,41 +11,16 @@ static bool expect_sizes(fh_call *call, const fh_view *x, int64_t batch, int64_t
   return fh_expect_range(call, "HxW", area, fh_row_length(x, 2), fh_row_length(x, 2));
 }
 
-static bool expect_groups(fh_call *call, const fh_view *x, int64_t groups) {
-  const int64_t channels = x->shape[1];
-  if (!fh_expect_range(call, "groups", groups, 1, fh_max(channels, 1))) return false;
-  return channels % groups == 0 ||
-         fh_refuse(call, "groups is %" PRId64 "; expected a divisor of C, %" PRId64, groups,
-                   channels);
-}
-
-// These two give `grouped` the axes [N, G, C / G, ...], and return it; or null, as `view` is.
-
-static const fh_view *expect_like(fh_call *call, const fh_view *view, const fh_view *x,
-                                  int64_t groups, fh_view *grouped) {
-  if (!view || !fh_expect_shape_loosely(call, view, x->rank, x->shape, grouped)) return NULL;
-  *grouped = fh_view_split_axis(grouped, 1, groups);
-  return grouped;
-}
-
-static const fh_view *expect_channels(fh_call *call, const fh_view *view, const fh_view *x,
-                                      int64_t groups, fh_view *grouped) {
-  fh_per_channel channels;
-  if (!fh_expect_per_channel(call, view, x, &channels) || !view) return NULL;
-  *grouped = fh_view_split_axis(channels.column, 1, groups);
-  return grouped;
-}
-
 void fh_plan_group_norm(fh_call *call, const fh_group_norm_args *args) {
   const fh_view *x = args->x;
   const int64_t groups = args->groups;
-  if (!expect_sizes(call, x, args->n, args->c, args->hx_w) || !expect_groups(call, x, groups))
+  if (!expect_sizes(call, x, args->n, args->c, args->hx_w) || !fh_expect_groups(call, x, groups))
     return;
   fh_view input, weight, bias, out;
-  const fh_norm norm = {expect_like(call, x, x, groups, &input),
-                        expect_channels(call, args->gamma, x, groups, &weight),
-                        expect_channels(call, args->beta, x, groups, &bias),
-                        expect_like(call, args->out, x, groups, &out),
+  const fh_norm norm = {fh_expect_grouped(call, x, x, groups, &input),
+                        fh_expect_grouped_channels(call, args->gamma, x, groups, &weight),
+                        fh_expect_grouped_channels(call, args->beta, x, groups, &bias),
+                        fh_expect_grouped(call, args->out, x, groups, &out),
                         args->mean,
                         args->rstd};
   if (!fh_call_ok(call)) return;
@@ -97,23 +69,21 @@ static void emit_grad_input(fh_call *call, const fh_norm_gradients *norm, fh_mom
 void fh_plan_group_norm_backward(fh_call *call, const fh_group_norm_backward_args *args) {
   const fh_view *x = args->x;
   const int64_t groups = args->groups;
-  if (!expect_sizes(call, x, args->n, args->c, args->hx_w) || !expect_groups(call, x, groups))
+  if (!expect_sizes(call, x, args->n, args->c, args->hx_w) || !fh_expect_groups(call, x, groups))
     return;
   fh_view grad, input, mean, rstd, weight, grad_input, grad_weight, grad_bias;
-  const fh_norm_gradients norm = {expect_like(call, args->grad_out, x, groups, &grad),
-                                  expect_like(call, x, x, groups, &input),
+  const fh_norm_gradients norm = {fh_expect_grouped(call, args->grad_out, x, groups, &grad),
+                                  fh_expect_grouped(call, x, x, groups, &input),
                                   &mean,
                                   &rstd,
-                                  expect_channels(call, args->gamma, x, groups, &weight),
-                                  expect_like(call, args->grad_input, x, groups, &grad_input),
-                                  expect_channels(call, args->grad_gamma, x, groups, &grad_weight),
-                                  expect_channels(call, args->grad_beta, x, groups, &grad_bias)};
-  if (!fh_call_ok(call) || !fh_expect_shape_loosely(call, args->mean, 2, input.shape, &mean) ||
-      !fh_expect_shape_loosely(call, args->rstd, 2, input.shape, &rstd)) {
+                                  fh_expect_grouped_channels(call, args->gamma, x, groups, &weight),
+                                  fh_expect_grouped(call, args->grad_input, x, groups, &grad_input),
+                                  fh_expect_grouped_channels(call, args->grad_gamma, x, groups, &grad_weight),
+                                  fh_expect_grouped_channels(call, args->grad_beta, x, groups, &grad_bias)};
+  if (!fh_call_ok(call) || !fh_expect_per_group(call, args->mean, &input, &mean) ||
+      !fh_expect_per_group(call, args->rstd, &input, &rstd)) {
     return;
   }
-  mean = fh_as_column(&mean, &input);
-  rstd = fh_as_column(&rstd, &input);
   const fh_view means = per_channel(&mean), rstds = per_channel(&rstd);
   const fh_moment_sums sums = fh_emit_moments(call, &input, 3, &grad, &means);
   if (!fh_call_ok(call)) return;

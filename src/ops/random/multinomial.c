@@ -7,8 +7,8 @@
 #include "plan/reduce.h"
 #include "plan/require.h"
 #include "plan/sort.h"
-#include "prim/scan.h"
 #include "prim/search.h"
+#include "plan/scan.h"
 
 static const char bad_weights[] =
     "self has a row of weights that holds a negative number, an infinity or NaN, or only zeros";
@@ -39,8 +39,7 @@ static void plan_inversion(fh_call *call, const fh_view *weights, fh_random_sour
   const fh_view flags = fh_add_temporary(call, ACL_INT32, 2, totals.shape);
   const fh_view targets = fh_add_temporary(call, ACL_DOUBLE, 2, out->shape);
   fh_emit_nan_if_negative(call, weights, &sums);
-  const fh_operand operands[] = {fh_reads(&sums), fh_writes(&sums)};
-  fh_add_step(call, FH_PRIM_SCAN, FH_SCAN_OPERANDS, operands, NULL, 0);
+  fh_emit_scan(call, FH_REDUCE_SUM, &sums, &sums, NULL);
   fh_emit_flag_unless_positive(call, &totals, &flags);
   fh_emit_require(call, &flags, bad_weights);
   fh_emit_draw_targets(call, &totals, &source.seed, &source.offset, &targets);

@@ -1,6 +1,7 @@
 #include "ops/reduction/arguments.h"
 
 #include "plan/convert.h"
+#include "plan/map.h"
 
 static bool expect_axis_set(fh_call *call, const char *name, fh_ints dims, int rank,
                             unsigned *set) {
@@ -58,6 +59,7 @@ bool fh_rows_along(fh_call *call, int64_t dim, const fh_view *self, const fh_vie
 }
 
 static bool cast_matters(fh_dtype from, fh_dtype to) {
+  if (from != to && (fh_dtype_is_complex(from) || fh_dtype_is_complex(to))) return true;
   if (from == to || from == ACL_BOOL || to == ACL_DOUBLE) return false;
   // Wrapping each integer term comes to the same as wrapping their sum.
   if (fh_kind_of(to) == FH_KIND_INTEGER) return fh_dtype_is_float(from);
@@ -66,4 +68,11 @@ static bool cast_matters(fh_dtype from, fh_dtype to) {
 
 fh_view fh_emit_terms(fh_call *call, const fh_view *self, fh_dtype dtype) {
   return cast_matters(self->dtype, dtype) ? fh_emit_as(call, self, dtype) : *self;
+}
+
+fh_view fh_emit_real_result(fh_call *call, const fh_view *out) {
+  if (!fh_dtype_is_complex(out->dtype)) return *out;
+  const fh_view imaginary = fh_complex_part(out, 1);
+  fh_emit_zeros(call, &imaginary);
+  return fh_complex_part(out, 0);
 }

@@ -20,3 +20,7 @@ bool fh_rows_along(fh_call *call, int64_t dim, const fh_view *self, const fh_vie
 // `self` as terms of a sum in `dtype`. PyTorch casts them first, which is skipped where it would
 // change nothing.
 fh_view fh_emit_terms(fh_call *call, const fh_view *self, fh_dtype dtype);
+
+// Where a real result goes in `out`. The client gives the norm or the variance of complex numbers
+// their own dtype, and its imaginary parts are then zeroed.
+fh_view fh_emit_real_result(fh_call *call, const fh_view *out);

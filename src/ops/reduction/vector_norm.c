@@ -2,21 +2,20 @@
 
 #include "ops/reduction/arguments.h"
 #include "ops/reduction/vector_norm.ops.h"
-#include "plan/convert.h"
 #include "plan/map.h"
 #include "plan/reduce.h"
 
 // Real numbers with the same norm.
 static fh_view emit_real_terms(fh_call *call, const fh_view *rows, double order) {
   if (!fh_dtype_is_complex(rows->dtype)) return *rows;
-  const fh_view real = fh_complex_part(rows, 0), imag = fh_complex_part(rows, 1);
+  const fh_view real = fh_complex_part(rows, 0);
   if (order == 2 && rows->rank < FH_MAX_RANK) {
     fh_view parts = fh_view_insert_axis(&real, real.rank, 2);
     parts.stride[real.rank] = 1;
     return parts;
   }
-  const fh_view moduli = fh_add_temporary(call, real.dtype, rows->rank, rows->shape);
-  fh_emit_modulus_of_parts(call, &real, &imag, &moduli);
+  const fh_view moduli = fh_add_temporary_like(call, real.dtype, rows);
+  fh_emit_take_moduli(call, rows->dtype, rows, &moduli);
   return moduli;
 }
 
@@ -44,10 +43,7 @@ void fh_plan_norm(fh_call *call, const fh_norm_args *args) {
   if (folding.length == 0 && (order < 0 || isinf(order)) && fh_view_count(&folding.out) > 0) {
     fh_refuse(call, "self is empty along dims; a norm with p = %g needs an element", order);
   }
-  // The client gives the norm of complex numbers their own dtype.
-  const bool is_complex = fh_dtype_is_complex(folding.out.dtype);
-  const fh_view real = is_complex ? fh_complex_part(&folding.out, 0) : folding.out;
-  if (is_complex) fh_emit_zeros(call, &folding.out);
+  const fh_view real = fh_emit_real_result(call, &folding.out);
   emit_norms(call, &real, &folding.input, order);
 }
 

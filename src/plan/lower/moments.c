@@ -6,7 +6,7 @@
 void fh_lower_moments(fh_call *call, const fh_step *step) {
   const fh_view *x = fh_view_of(step, FH_MOMENTS_INPUT);
   const fh_view centre = fh_as_column(fh_view_of(step, FH_MOMENTS_CENTRE), x);
-  const fh_view deviation = fh_add_temporary(call, ACL_DOUBLE, x->rank, x->shape);
+  const fh_view deviation = fh_add_temporary_like(call, ACL_DOUBLE, x);
   fh_emit_deviate(call, x, &centre, &deviation);
   const fh_view *factor = fh_optional_view(step, FH_MOMENTS_FACTOR);
   if (!factor) factor = &deviation;

@@ -9,7 +9,7 @@ void fh_lower_softmax(fh_call *call, const fh_step *step) {
   const fh_dtype type = fh_reduce_type(fh_promote(x->dtype, out->dtype));
   const fh_per_row top = fh_add_per_row(call, type, x, x->rank - 1);
   const fh_per_row sum = fh_add_per_row(call, type, x, x->rank - 1);
-  const fh_view terms = fh_add_temporary(call, type, x->rank, x->shape);
+  const fh_view terms = fh_add_temporary_like(call, type, x);
   fh_emit_reduce(call, &top.values, x, NULL, (fh_reduce_params){FH_REDUCE_MAX, type});
   fh_emit_exp_below(call, type, x, &top.column, &terms);
   fh_emit_sum(call, &sum.values, &terms, NULL, 1);

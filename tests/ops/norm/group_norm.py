@@ -64,6 +64,10 @@ def backward(x, groups, mask=MASKS[0]):
     )
 
 
+def size_of_gradients(x, rstd):
+    return 4 * TERMS * max(rstd.flatten(), default=0), *[TERMS * x.numel() ** 0.5] * 2
+
+
 record(
     "GroupNormBackward",
     reference=gradient(
@@ -74,10 +78,7 @@ record(
         saved="_ mean rstd",
     ),
     out_dtype={"mean": statistics_dtype, "rstd": statistics_dtype},
-    scale=lambda x, rstd: (
-        4 * TERMS * max(rstd.flatten(), default=0),
-        *[TERMS * x.numel() ** 0.5] * 2,
-    ),
+    scale=size_of_gradients,
     nonzero="n",
     samples=[
         lambda m, n, groups=(2, 1, 3): backward(T(m, 6, n), groups),
@@ -92,4 +93,45 @@ record(
         ),
         backward(T(2, 6, 5), 4, [False] * 3).rejected("divisor"),
     ],
+)
+
+
+def group_norm_swish(x, gamma, beta, groups, swishScale=1, activateSwish=True):
+    y, mean, rstd = group_norm(x, gamma, beta, *x.shape, groups)
+    return y * (swishScale * y).sigmoid() if activateSwish else y, mean, rstd
+
+
+SWISH = {"dtypes": (F32, F16), "out_dtype": {"mean": F32, "rstd": F32}, "nonzero": "n", "ulps": 8}
+
+record(
+    "GroupNormSilu",
+    **SWISH,
+    reference=lambda x, gamma, beta, groups: group_norm_swish(x, gamma, beta, groups),
+    scale=TERMS,
+    samples=[lambda m, n: call(T(m, 6, n), T(6), T(6), 2, EPS), call(T(2, 4, 9), None, None, 4, EPS)],
+)
+
+record(
+    "GroupNormSwish",
+    **SWISH,
+    reference=group_norm_swish,
+    scale=TERMS,
+    samples=[
+        lambda m, n, swish=(True, False): call(T(m, 6, n), T(6), T(6), 2, "NCHW", EPS, swish, 1.5),
+        call(T(2, 4, 3), T(4), T(4), 2, "NHWC", EPS, True, 1.0).rejected("dataFormat"),
+    ],
+)
+
+SWISH_GRAD = {"dataFormat": "NCHW", "swishScale": 1.5, "dgammaIsRequired": True, "dbetaIsRequired": True}
+
+record(
+    "GroupNormSwishGrad",
+    **SWISH,
+    reference=gradient(
+        lambda x, gamma, beta, groups, swishScale: group_norm_swish(x, gamma, beta, groups, swishScale),
+        of="x gamma beta",
+        saved="_ mean rstd",
+    ),
+    scale=size_of_gradients,
+    samples=[lambda m, n: call(x=T(m, 6, n), gamma=T(6), beta=T(6), groups=2, **SWISH_GRAD)],
 )

@@ -51,6 +51,53 @@ record(
 )
 
 
+record(
+    "InplaceAddRmsNorm",
+    dtypes=(F32, BF16),
+    reference=lambda x1, x2, gamma, eps: (
+        rms_norm(x1 + x2, gamma, eps)[0], x1 + x2, rms_norm(x1 + x2, gamma, eps)[1]
+    ),
+    out_dtype={"rstd": statistics_dtype},
+    values=eighths,
+    samples=[lambda m, n: call(T(m, n), T(m, n), T(n), EPS)],
+)
+
+
+def add_rms_norm_cast(x1, x2, gamma, eps):
+    y, rstd = rms_norm(x1 + x2, gamma, eps)
+    return y, y, rstd, x1 + x2
+
+
+record(
+    "AddRmsNormCast",
+    dtypes=(BF16, F16),
+    reference=add_rms_norm_cast,
+    out_dtype={"y1": F32, "rstd": F32},
+    values=eighths,
+    samples=[lambda m, n: call(T(m, n), T(m, n), T(n), EPS)],
+)
+
+record(
+    "GemmaRmsNorm",
+    reference=lambda x, gamma, eps: rms_norm(x, 1 + gamma, eps),
+    out_dtype={"rstd": statistics_dtype},
+    samples=[lambda m, n: call(T(m, n), T(n), EPS)],
+)
+
+record(
+    "RmsNormGrad",
+    reference=gradient(lambda x, gamma: rms_norm(x, gamma, EPS), of="x gamma", saved="_ rstd"),
+    peer=gradient(lambda x, gamma: torch.rms_norm(x, gamma.shape, gamma, EPS), of="x gamma"),
+    out_dtype={"rstd": statistics_dtype, "dgamma": statistics_dtype},
+    scale=lambda rstd: (4 * TERMS * rstd, TERMS * rstd.numel() ** 0.5),
+    nonzero="n",
+    samples=[
+        lambda m, n: call(x=T(m, n), gamma=T(n)),
+        call(x=T(3, 4, 5), gamma=T(4, 5)).on(F32),
+    ],
+)
+
+
 def layer_norm(x, shape, weight, bias, eps=EPS):
     return torch.native_layer_norm(x, shape, weight, bias, eps)
 

@@ -19,26 +19,6 @@ from harness import (
 )
 
 record(
-    "Cumsum",
-    dtypes=(F32, F16, F64, I8, I32, I64),
-    alias="self",
-    reference=lambda self, dim: self.cumsum(dim),
-    scale=ABS,
-    samples=[
-        opinfo("cumsum", lambda x, dim, dtype: call(x, dim, dtype)),
-        lambda m, n, dtype, dim=(0, -1): call(T(m, n), dim, dtype),
-        lambda n, dtype: call(T(3, 5, n), 1, dtype),
-        lambda dtype: call(T(), 0, dtype),
-        call(T(2, 50_000, values=(0.1, 0.2)), 1, F32).on(F32),
-        call(T(3, 700), 1, I64, out=Out(dtype=I64)).on(BOOL, I8),
-        call(data([2**60, 1, 1]), 0, I64).on(I64).gives([2**60, 2**60 + 1, 2**60 + 2]),
-        call(data([1.5, 1.5]), 0, I32, out=Out(dtype=I32)).on(F32).gives([1, 2]),
-        call(T(3), 0, F64, out=Out(3)).on(F32).rejected("expected DOUBLE"),
-        call(T(3), -2, F32, out=Out(3)).on(F32).rejected("dim is -2"),
-    ],
-)
-
-record(
     "Argsort",
     reference=lambda self, dim, descending: self.argsort(
         dim=dim, descending=descending, stable=True

@@ -61,7 +61,15 @@ void fh_row_scatter(const fh_rows *rows, char *row, int64_t start, int64_t n, co
   }
 }
 
+// Whether the patch's rows follow one another evenly, in the operand and in `values`.
+static bool is_one_strip(const fh_rows *rows, fh_patch patch, fh_strips values) {
+  return rows->inner.rank == 1 && values.pitch == patch.n * rows->compute_size &&
+         rows->outer.stride[0] == patch.n * rows->inner.stride[0] &&
+         fh_rows_in_run(rows, patch.first, patch.count) == patch.count;
+}
+
 void fh_patch_gather(const fh_rows *rows, fh_patch patch, fh_strips values) {
+  if (is_one_strip(rows, patch, values)) patch = (fh_patch){patch.first, 1, patch.start, patch.count * patch.n};
   for (int64_t i = 0; i < patch.count; i++) {
     fh_row_gather(rows, fh_row(rows, patch.first + i), patch.start, patch.n,
                   fh_strip_at(values, i));
@@ -69,6 +77,7 @@ void fh_patch_gather(const fh_rows *rows, fh_patch patch, fh_strips values) {
 }
 
 void fh_patch_scatter(const fh_rows *rows, fh_patch patch, fh_strips values) {
+  if (is_one_strip(rows, patch, values)) patch = (fh_patch){patch.first, 1, patch.start, patch.count * patch.n};
   for (int64_t i = 0; i < patch.count; i++) {
     fh_row_scatter(rows, fh_row(rows, patch.first + i), patch.start, patch.n,
                    fh_strip_at(values, i));

@@ -1,4 +1,9 @@
+import math
+
+import torch
+
 from harness import (
+    C64,
     ABS,
     BF16,
     BOOL,
@@ -67,8 +72,8 @@ record(
 
 record(
     "Mean",
-    dtypes=(F32, F16, BF16, F64),
-    reference=lambda self, dims, keepDim: self.double().mean(dims or None, keepdim=keepDim),
+    dtypes=(F32, F16, BF16, F64, C64),
+    reference=lambda self, dims, keepDim: (self if self.is_complex() else self.double()).mean(dims or None, keepdim=keepDim),
     scale=ABS,
     peer=lambda self, dims, keepDim: self.mean(dims, keepDim),
     samples=[
@@ -77,5 +82,73 @@ record(
         call(T(4, 33), [1], False, F32, out=Out(dtype=F32)).on(I8, BOOL),
         call(data([60000.0] * 49), [0], False, F16).on(F16).gives(60000.0),
         lambda dim=(0, 1): call(T(40, 40, values=(2e38, 3e38)), [dim], False, F32).on(F32),
+    ],
+)
+
+
+def with_nans(shape):
+    return torch.randn(shape).masked_fill(torch.rand(shape) < 0.3, math.nan)
+
+
+record(
+    "ReduceNansum",
+    dtypes=(F32, BF16, F64),
+    reference=lambda self, dims, keepDim: self.nansum(dims or None, keepdim=keepDim),
+    scale=ABS,
+    values=with_nans,
+    samples=[
+        FOLDS[0],
+        call(data([math.inf, math.nan]), [], False, F32).on(F32).gives(math.inf),
+        call(data([3, 4]), [0], True, I64, out=Out(dtype=I64)).on(I8).gives([7]),
+    ],
+)
+
+record(
+    "Trace",
+    dtypes=(F32, F16, I64, C64),
+    reference=lambda self: self.trace(),
+    scale=ABS,
+    samples=[lambda m, n: call(T(m, n)), call(T(9, 9), out=Out(dtype=I64)).on(I8)],
+)
+
+PRODUCTS = {"dtypes": (F32, BF16, F64), "values": (0.99, 1.01)}
+
+record(
+    "Prod",
+    **PRODUCTS,
+    reference=lambda self: self.prod(),
+    ulps=lambda self: 4 + self.numel() ** 0.5,
+    samples=[
+        lambda m, n, dtype: call(T(m, n), dtype),
+        call(T(2, 3), C64).on(C64),
+        call(data([1e30, 1e30, 1e-30, 1e-30] * 9), F32).on(F32),
+        call(T(3), F64, out=Out(())).on(F32).rejected("expected DOUBLE"),
+    ],
+)
+
+record(
+    "ProdDim",
+    **PRODUCTS,
+    reference=lambda self, dim, keepDim: self.prod(dim, keepDim),
+    ulps=lambda self, dim: 4 + (self.shape[dim] if self.dim() else 0) ** 0.5,
+    samples=[
+        lambda m, n, dtype, dim=(-1, 0), keep=(False, True): call(T(m, n), dim, keep, dtype),
+        lambda dim=(0, 1): call(T(19, 41, values=(1, 4)), dim, False, I64, out=Out(dtype=I64)).on(I8),
+        lambda n, dim=(0, 1): call(T(3, 2, n), dim, False, C64).on(C64),
+        call(T(), 0, False, F32).on(F32),
+    ],
+)
+
+record(
+    "LogSumExp",
+    dtypes=(F32, F16, F64),
+    reference=lambda self, dims, keepDim: self.logsumexp(dims, keepDim),
+    scale=1,
+    samples=[
+        lambda m, n, dims=([1], [0], [0, 1]): call(T(m, n), dims, False),
+        call(T(3, 20, values=(900, 1000)), [1], True).on(F32),
+        call(T(30, 3, values=SPECIAL), [1], False).on(F32),
+        call(T(3, 4, values=(0, 1)), [1], False).on(C64),
+        call(T(3, 4), [1], False, out=Out(dtype=F32)).on(I8).judged(reference=lambda self: self.double().logsumexp(1)),
     ],
 )

@@ -1,0 +1,119 @@
+// Distances between points, which are the rows of matrices.
+#include <math.h>
+
+#include "ops/reduction/distance.ops.h"
+#include "plan/convert.h"
+#include "plan/expect.h"
+#include "plan/reduce.h"
+#include "plan/tiles.h"
+
+// Both have the shape [batch..., P, R, M], for the P points of one set and the R of the other.
+typedef struct {
+  fh_view a, b;
+  int axis;  // of P
+} pairs;
+
+static bool expect_order(fh_call *call, double order) {
+  return order >= 0 ? fh_call_ok(call) : fh_refuse(call, "p is %g; expected at least 0", order);
+}
+
+static bool expect_pairs(fh_call *call, const fh_view *x1, const fh_view *x2, pairs *all) {
+  all->a = fh_view_insert_axis(x1, x1->rank - 1, 1);
+  all->b = fh_view_insert_axis(x2, x2->rank - 2, 1);
+  fh_view both = all->a;
+  if (x1->shape[x1->rank - 1] != x2->shape[x2->rank - 1] ||
+      !fh_broadcast_shape(&both.rank, both.shape, &all->b)) {
+    return fh_refuse(call, "x1 has shape %s and x2 %s; expected one row length, and batches that broadcast",
+                     fh_shape_text(x1).text, fh_shape_text(x2).text);
+  }
+  fh_view_broadcast(&all->a, both.rank, both.shape, &all->a);
+  fh_view_broadcast(&all->b, both.rank, both.shape, &all->b);
+  all->axis = both.rank - 3;
+  return fh_expect_countable(call, &all->a);
+}
+
+static int64_t points_per_tile(const pairs *all) {
+  const int64_t points = all->a.shape[all->axis];
+  return fh_slices_per_tile(points, (double)fh_view_count(&all->a) / (double)fh_max(points, 1));
+}
+
+static fh_view tile_of(const fh_view *view, int axis, int64_t first, int64_t most) {
+  return fh_view_slice(view, axis, first, fh_min(most, view->shape[axis] - first), 1);
+}
+
+static fh_view emit_differences(fh_call *call, fh_dtype dtype, const fh_view *a, const fh_view *b) {
+  const fh_view differences = fh_add_temporary(call, dtype, a->rank, a->shape);
+  fh_emit_subtract_points(call, fh_reduce_type(dtype), a, b, &differences);
+  return differences;
+}
+
+static void emit_distances(fh_call *call, const fh_view *out, const fh_view *a, const fh_view *b,
+                           double order) {
+  if (a->shape[a->rank - 1] == 0) return fh_emit_zeros(call, out);
+  const fh_dtype type = fh_reduce_type(fh_promote(a->dtype, b->dtype));
+  const fh_view differences = emit_differences(call, type, a, b);
+  fh_emit_reduce(call, out, &differences, NULL, (fh_reduce_params){FH_REDUCE_NORM, type, .order = order});
+}
+
+void fh_plan_cdist(fh_call *call, const fh_cdist_args *args) {
+  pairs all;
+  fh_view out;
+  if (!expect_order(call, args->p) || !expect_pairs(call, args->x1, args->x2, &all) ||
+      !fh_expect_shape_loosely(call, args->out, all.axis + 2, all.a.shape, &out) ||
+      fh_view_count(&out) == 0) {
+    return;
+  }
+  const int64_t height = points_per_tile(&all);
+  for (int64_t first = 0; first < out.shape[all.axis] && fh_call_ok(call); first += height) {
+    const fh_view a = tile_of(&all.a, all.axis, first, height), b = tile_of(&all.b, all.axis, first, height);
+    const fh_view distances = tile_of(&out, all.axis, first, height);
+    emit_distances(call, &distances, &a, &b, args->p);
+  }
+}
+
+void fh_plan_cdist_backward(fh_call *call, const fh_cdist_backward_args *args) {
+  const double order = args->p == -1 ? INFINITY : args->p;
+  pairs all;
+  fh_view grad, distances, out;
+  if (!expect_order(call, order) || !expect_pairs(call, args->x1, args->x2, &all)) return;
+  const int axis = all.axis;
+  const fh_view points = fh_view_select(&all.a, axis + 1, 0);
+  if (!fh_expect_shape_loosely(call, args->grad, axis + 2, all.a.shape, &grad) ||
+      !fh_expect_shape_loosely(call, args->cdist, axis + 2, all.a.shape, &distances) ||
+      !fh_expect_shape_loosely(call, args->out, axis + 2, points.shape, &out)) {
+    return;
+  }
+  if (order == 0 || fh_view_count(&all.a) == 0) return fh_emit_zeros(call, &out);
+  grad = fh_as_column(&grad, &all.a);
+  distances = fh_as_column(&distances, &all.a);
+  const fh_dtype type = fh_reduce_type(fh_promote(all.a.dtype, all.b.dtype));
+  const int64_t height = points_per_tile(&all);
+  for (int64_t first = 0; first < out.shape[axis] && fh_call_ok(call); first += height) {
+    const fh_view a = tile_of(&all.a, axis, first, height), b = tile_of(&all.b, axis, first, height);
+    const fh_view grads = tile_of(&grad, axis, first, height), sums = tile_of(&out, axis, first, height);
+    const fh_view norms = tile_of(&distances, axis, first, height);
+    // The largest difference is known by equalling the distance, so it is rounded alike.
+    const fh_view differences = emit_differences(call, isinf(order) ? norms.dtype : type, &a, &b);
+    const fh_view slopes = fh_add_temporary(call, type, a.rank, a.shape);
+    fh_emit_distance_slope(call, type, &differences, &norms, &grads, order, &slopes);
+    const fh_view terms = fh_view_transpose(&slopes, axis + 1, axis + 2);
+    fh_emit_sum(call, &sums, &terms, NULL, 1);
+  }
+}
+
+void fh_plan_pdist(fh_call *call, const fh_pdist_args *args) {
+  const fh_view *x = args->self;
+  const int64_t points = x->shape[0];
+  fh_view out;
+  if (!expect_order(call, args->p) || !fh_expect_range(call, "the number of rows", points, 0, INT32_MAX) ||
+      !fh_expect_shape_loosely(call, args->out, 1, &(int64_t){points * (points - 1) / 2}, &out)) {
+    return;
+  }
+  for (int64_t i = 0, done = 0; i + 1 < points && fh_call_ok(call); i++) {
+    const int64_t count = points - 1 - i;
+    const fh_view later = fh_view_slice(x, 0, i + 1, count, 1), point = fh_view_select(x, 0, i);
+    const fh_view distances = fh_view_slice(&out, 0, done, count, 1);
+    emit_distances(call, &distances, &later, &point, args->p);
+    done += count;
+  }
+}
