@@ -42,7 +42,8 @@ static inline fh_view fh_selection_index(const fh_selection *selection, int i) {
 
 // Has a fault in `index`, a temporary, reported as one in the argument that it was made from.
 static inline void fh_blame(fh_call *call, const fh_view *index, const fh_view *argument) {
-  if (fh_call_ok(call)) call->plan->slots[index->slot].name = call->plan->slots[argument->slot].name;
+  if (fh_call_ok(call))
+    call->plan->slots[index->slot].name = call->plan->slots[argument->slot].name;
 }
 
 // out = the selection. Refuses an `out` of another dtype or, size-1 axes apart, another shape.

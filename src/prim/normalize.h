@@ -43,6 +43,6 @@ enum {
   FH_NORMALIZE_BACKWARD_WEIGHT,       // optional; a row's shape
   FH_NORMALIZE_BACKWARD_GRAD_INPUT,   // optional; the input's shape
   FH_NORMALIZE_BACKWARD_GRAD_WEIGHT,  // optional; a row's shape
-  FH_NORMALIZE_BACKWARD_GRAD_BIAS,    // optional; a row's shape
+  FH_NORMALIZE_BACKWARD_GRAD_BIAS,    // optional, and only with a mean; a row's shape
   FH_NORMALIZE_BACKWARD_OPERANDS,
 };

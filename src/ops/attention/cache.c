@@ -5,7 +5,7 @@
 #include "plan/copy.h"
 #include "plan/expect.h"
 #include "plan/indexing.h"
-#include "prim/scan.h"
+#include "plan/scan.h"
 
 void fh_emit_store_rows(fh_call *call, const fh_view *cache, const fh_view *slots,
                         const fh_view *rows) {
@@ -56,8 +56,7 @@ void fh_emit_nearest_codes(fh_call *call, const fh_view *out, const fh_view *x, 
 }
 
 void fh_emit_running_sum(fh_call *call, const fh_view *out, const fh_view *terms) {
-  const fh_operand operands[] = {[FH_SCAN_INPUT] = fh_reads(terms), [FH_SCAN_OUT] = fh_writes(out)};
-  if (fh_view_count(out) > 0) fh_add_step(call, FH_PRIM_SCAN, FH_SCAN_OPERANDS, operands, NULL, 0);
+  fh_emit_scan(call, FH_REDUCE_SUM, out, terms, NULL);
 }
 
 // A token's sequence is the number of ends at or before it.

@@ -1,12 +1,12 @@
 #include "ops/indexing/running.h"
 
-#include "ops/reduction/reduction.ops.h"
 #include "plan/copy.h"
 #include "plan/indexing.h"
+#include "plan/scan.h"
 
 fh_view fh_emit_running_sums(fh_call *call, const fh_view *counts) {
   const fh_view sums = fh_add_like(call, ACL_INT64, counts);
-  fh_plan_cumsum(call, &(fh_cumsum_args){counts, -1, ACL_INT64, &sums});
+  fh_emit_scan(call, FH_REDUCE_SUM, &sums, counts, NULL);
   return sums;
 }
 

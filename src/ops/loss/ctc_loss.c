@@ -11,8 +11,10 @@
 #include "plan/map.h"
 #include "plan/reduce.h"
 
-// The states beyond either end that a skip can come from.
-enum { MARGIN = 2 };
+enum {
+  MARGIN = 2,             // the states beyond either end that a skip can come from
+  MOST_FRAMES = 1 << 16,  // each is a step of the plan
+};
 
 typedef struct {
   const fh_view *log_probs, *targets;
@@ -41,7 +43,8 @@ static int64_t expect_lengths(fh_call *call, const char *name, fh_ints lengths, 
   if (lengths.count != batch) {
     fh_refuse(call, "%s has %" PRId64 " values; expected %" PRId64, name, lengths.count, batch);
   }
-  for (int64_t i = 0; i < lengths.count && fh_expect_range(call, name, lengths.values[i], 0, most); i++) {
+  for (int64_t i = 0; i < lengths.count && fh_expect_range(call, name, lengths.values[i], 0, most);
+       i++) {
     longest = fh_max(longest, lengths.values[i]);
   }
   return fh_call_ok(call) ? longest : -1;
@@ -67,11 +70,13 @@ static fh_view emit_unpacked_targets(fh_call *call, const problem *given, const 
   }
   const fh_view unpacked = fh_add_temporary(call, targets->dtype, 2, shape);
   if (!fh_call_ok(call)) return unpacked;
-  const fh_view start = add_column(call, "targetLengths", shape[0], starts), places = fh_ramp(longest, 0, 1);
+  const fh_view start = add_column(call, "targetLengths", shape[0], starts),
+                places = fh_ramp(longest, 0, 1);
   const fh_view index = fh_add_temporary(call, ACL_INT64, 2, shape);
   fh_emit_place_in_targets(call, &start, lengths, &places, &index);
   fh_selection selection;
-  if (fh_select_on_axis(call, &selection, targets, 0, &index)) fh_emit_gather(call, &unpacked, &selection);
+  if (fh_select_on_axis(call, &selection, targets, 0, &index))
+    fh_emit_gather(call, &unpacked, &selection);
   return unpacked;
 }
 
@@ -86,11 +91,13 @@ static void emit_labels(fh_call *call, const problem *given, lattice *paths) {
   const fh_view targets = given->targets->rank == 2
                               ? fh_view_slice(given->targets, 1, 0, longest, 1)
                               : emit_unpacked_targets(call, given, &lengths, longest);
-  paths->labels = fh_add_temporary(call, ACL_INT64, 2, (int64_t[]){batch, paths->states + 2 * MARGIN});
+  paths->labels =
+      fh_add_temporary(call, ACL_INT64, 2, (int64_t[]){batch, paths->states + 2 * MARGIN});
   paths->last_state = fh_add_temporary(call, ACL_INT64, 2, lengths.shape);
   if (!fh_call_ok(call)) return;
   fh_blame(call, &paths->labels, given->targets);
-  const fh_view odd = fh_view_slice(&paths->labels, 1, MARGIN + 1, longest, 2), places = fh_ramp(longest, 0, 1);
+  const fh_view odd = fh_view_slice(&paths->labels, 1, MARGIN + 1, longest, 2),
+                places = fh_ramp(longest, 0, 1);
   fh_emit_fill(call, &paths->labels, fh_number_from_integer(given->blank));
   fh_emit_pad_with_blanks(call, &targets, &lengths, &places, given->blank, &odd);
   fh_emit_double_lengths(call, &lengths, &paths->last_state);
@@ -110,6 +117,7 @@ static void select_states(fh_selection *selection, const lattice *paths, const f
 static bool emit_lattice(fh_call *call, const problem *given, lattice *paths) {
   const fh_view log_probs = with_batch_axis(given->log_probs), *targets = given->targets;
   const int64_t frames = log_probs.shape[0], batch = log_probs.shape[1];
+  fh_expect_range(call, "the number of frames", frames, 0, MOST_FRAMES);
   fh_expect_range(call, "blank", given->blank, 0, log_probs.shape[2] - 1);
   if (targets->rank == 2) fh_expect_shape(call, targets, 2, (int64_t[]){batch, targets->shape[1]});
   expect_lengths(call, "inputLengths", given->input_lengths, batch, frames);
@@ -119,7 +127,8 @@ static bool emit_lattice(fh_call *call, const problem *given, lattice *paths) {
   *paths = (lattice){fh_reduce_type(log_probs.dtype), frames, batch, 2 * longest + 1, log_probs};
   emit_labels(call, given, paths);
   paths->present = fh_add_temporary(call, ACL_BOOL, 3, (int64_t[]){frames, batch, 1});
-  paths->emissions = fh_add_temporary(call, log_probs.dtype, 3, (int64_t[]){frames, batch, paths->states});
+  paths->emissions =
+      fh_add_temporary(call, log_probs.dtype, 3, (int64_t[]){frames, batch, paths->states});
   if (!fh_call_ok(call)) return false;
   const fh_view lengths = add_column(call, "inputLengths", batch, given->input_lengths.values);
   const fh_view ramp = fh_ramp(frames, 0, 1), times = fh_as_column(&ramp, &paths->present);
@@ -131,12 +140,14 @@ static bool emit_lattice(fh_call *call, const problem *given, lattice *paths) {
 }
 
 // The logarithm of the weight of the paths into each state, as [T + 1, N, states] with margins.
-// With a `direction` of 1 they start in row 0, and frame t is row t + 1. With -1 they start from the
-// end, in row T, and frame t is row t.
+// With a `direction` of 1 they start in row 0, and frame t is row t + 1. With -1 they start from
+// the end, in row T, and frame t is row t.
 static fh_view emit_sweep(fh_call *call, const lattice *paths, int direction) {
-  const int64_t frames = paths->frames, shape[] = {frames + 1, paths->batch, paths->states + 2 * MARGIN};
+  const int64_t frames = paths->frames,
+                shape[] = {frames + 1, paths->batch, paths->states + 2 * MARGIN};
   const fh_view weights = fh_add_temporary(call, paths->type, 3, shape);
-  const fh_view skips = fh_add_temporary(call, paths->type, 2, (int64_t[]){paths->batch, paths->states});
+  const fh_view skips =
+      fh_add_temporary(call, paths->type, 2, (int64_t[]){paths->batch, paths->states});
   if (!fh_call_ok(call)) return weights;
   const fh_view labels = states_of(paths, &paths->labels, 0);
   const fh_view skipped = states_of(paths, &paths->labels, -2 * direction);
@@ -150,18 +161,21 @@ static fh_view emit_sweep(fh_call *call, const lattice *paths, int direction) {
   fh_emit_start_paths(call, direction > 0 ? &first_state : &paths->last_state, &places, &start);
   for (int64_t done = 0; done < frames && fh_call_ok(call); done++, row += direction) {
     const int64_t frame = direction > 0 ? row : row - 1;
-    const fh_view before = fh_view_select(&weights, 0, row), after = fh_view_select(&all, 0, row + direction);
+    const fh_view before = fh_view_select(&weights, 0, row),
+                  after = fh_view_select(&all, 0, row + direction);
     const fh_view stay = states_of(paths, &before, 0), step = states_of(paths, &before, -direction);
     const fh_view skip = states_of(paths, &before, -2 * direction);
     const fh_view emission = fh_view_select(&paths->emissions, 0, frame);
     const fh_view present = fh_view_select(&paths->present, 0, frame);
-    fh_emit_extend_paths(call, paths->type, &stay, &step, &skip, &skips, &emission, &present, &after);
+    fh_emit_extend_paths(call, paths->type, &stay, &step, &skip, &skips, &emission, &present,
+                         &after);
   }
   return weights;
 }
 
 // `losses` is [N, 1]. A path ends on the last label, or on the blank after it.
-static void emit_losses(fh_call *call, const lattice *paths, const fh_view *alpha, const fh_view *losses) {
+static void emit_losses(fh_call *call, const lattice *paths, const fh_view *alpha,
+                        const fh_view *losses) {
   const fh_view last_row = fh_view_select(alpha, 0, paths->frames);
   fh_view ends[2];
   for (int i = 0; i < 2; i++) {
@@ -184,7 +198,8 @@ static fh_view frames_of(const lattice *paths, const fh_view *sweep, int directi
 }
 
 void fh_plan_ctc_loss(fh_call *call, const fh_ctc_loss_args *args) {
-  const problem given = {args->log_probs, args->targets, args->input_lengths, args->target_lengths, args->blank};
+  const problem given = {args->log_probs, args->targets, args->input_lengths, args->target_lengths,
+                         args->blank};
   const fh_view log_probs = with_batch_axis(args->log_probs), *saved = args->log_alpha;
   const int64_t batch = log_probs.shape[1], room = saved->shape[2];
   lattice paths;
@@ -206,7 +221,8 @@ void fh_plan_ctc_loss(fh_call *call, const fh_ctc_loss_args *args) {
 }
 
 void fh_plan_ctc_loss_backward(fh_call *call, const fh_ctc_loss_backward_args *args) {
-  const problem given = {args->log_probs, args->targets, args->input_lengths, args->target_lengths, args->blank};
+  const problem given = {args->log_probs, args->targets, args->input_lengths, args->target_lengths,
+                         args->blank};
   const fh_view log_probs = with_batch_axis(args->log_probs);
   lattice paths;
   fh_view grad, out;
@@ -225,7 +241,8 @@ void fh_plan_ctc_loss_backward(fh_call *call, const fh_ctc_loss_backward_args *a
   emit_losses(call, &paths, &forward, &losses);
   fh_emit_weigh_sequences(call, type, &grad, &losses, args->zero_infinity, &weights);
   const fh_view alpha = frames_of(&paths, &forward, 1), beta = frames_of(&paths, &backward, -1);
-  fh_emit_occupy_states(call, type, &alpha, &beta, &paths.emissions, &losses, &weights, &paths.present, &occupancy);
+  fh_emit_occupy_states(call, type, &alpha, &beta, &paths.emissions, &losses, &weights,
+                        &paths.present, &occupancy);
   fh_emit_expect_classes(call, type, &log_probs, &weights, &paths.present, &sums);
   fh_selection selection;
   select_states(&selection, &paths, &sums);

@@ -16,8 +16,11 @@ void fh_plan_mse_loss(fh_call *call, const fh_mse_loss_args *args) {
 
 void fh_plan_mse_loss_backward(fh_call *call, const fh_mse_loss_backward_args *args) {
   fh_pointwise slope;
-  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction, args->out)) return;
-  fh_emit_squared_error_slope(call, slope.type, args->grad_output, args->self, args->target, slope.share, &slope.values);
+  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction,
+                         args->out))
+    return;
+  fh_emit_squared_error_slope(call, slope.type, args->grad_output, args->self, args->target,
+                              slope.share, &slope.values);
   fh_finish_pointwise(call, &slope);
 }
 
@@ -30,22 +33,31 @@ void fh_plan_l1_loss(fh_call *call, const fh_l1_loss_args *args) {
 
 void fh_plan_l1_loss_backward(fh_call *call, const fh_l1_loss_backward_args *args) {
   fh_pointwise slope;
-  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction, args->out)) return;
-  fh_emit_absolute_error_slope(call, slope.type, args->grad_output, args->self, args->target, slope.share, &slope.values);
+  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction,
+                         args->out))
+    return;
+  fh_emit_absolute_error_slope(call, slope.type, args->grad_output, args->self, args->target,
+                               slope.share, &slope.values);
   fh_finish_pointwise(call, &slope);
 }
 
 void fh_plan_smooth_l1_loss(fh_call *call, const fh_smooth_l1_loss_args *args) {
   fh_pointwise loss;
-  if (!expect_beta(call, args->beta) || !fh_begin_loss(call, &loss, args->self, args->target, args->reduction, args->out)) return;
+  if (!expect_beta(call, args->beta) ||
+      !fh_begin_loss(call, &loss, args->self, args->target, args->reduction, args->out))
+    return;
   fh_emit_smooth_error(call, loss.type, args->self, args->target, args->beta, &loss.values);
   fh_finish_pointwise(call, &loss);
 }
 
 void fh_plan_smooth_l1_loss_backward(fh_call *call, const fh_smooth_l1_loss_backward_args *args) {
   fh_pointwise slope;
-  if (!expect_beta(call, args->beta) || !fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction, args->out)) return;
-  fh_emit_smooth_error_slope(call, slope.type, args->grad_output, args->self, args->target, args->beta, slope.share, &slope.values);
+  if (!expect_beta(call, args->beta) ||
+      !fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction,
+                         args->out))
+    return;
+  fh_emit_smooth_error_slope(call, slope.type, args->grad_output, args->self, args->target,
+                             args->beta, slope.share, &slope.values);
   fh_finish_pointwise(call, &slope);
 }
 
@@ -56,10 +68,14 @@ void fh_plan_soft_margin_loss(fh_call *call, const fh_soft_margin_loss_args *arg
   fh_finish_pointwise(call, &loss);
 }
 
-void fh_plan_soft_margin_loss_backward(fh_call *call, const fh_soft_margin_loss_backward_args *args) {
+void fh_plan_soft_margin_loss_backward(fh_call *call,
+                                       const fh_soft_margin_loss_backward_args *args) {
   fh_pointwise slope;
-  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction, args->out)) return;
-  fh_emit_soft_margin_slope(call, slope.type, args->grad_output, args->self, args->target, slope.share, &slope.values);
+  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction,
+                         args->out))
+    return;
+  fh_emit_soft_margin_slope(call, slope.type, args->grad_output, args->self, args->target,
+                            slope.share, &slope.values);
   fh_finish_pointwise(call, &slope);
 }
 
@@ -73,24 +89,34 @@ void fh_plan_binary_cross_entropy(fh_call *call, const fh_binary_cross_entropy_a
   fh_finish_pointwise(call, &loss);
 }
 
-void fh_plan_binary_cross_entropy_backward(fh_call *call, const fh_binary_cross_entropy_backward_args *args) {
+void fh_plan_binary_cross_entropy_backward(fh_call *call,
+                                           const fh_binary_cross_entropy_backward_args *args) {
   fh_pointwise slope;
-  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction, args->out)) return;
-  fh_emit_binary_entropy_slope(call, slope.type, args->grad_output, args->self, args->target, args->weight, slope.share, &slope.values);
+  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction,
+                         args->out))
+    return;
+  fh_emit_binary_entropy_slope(call, slope.type, args->grad_output, args->self, args->target,
+                               args->weight, slope.share, &slope.values);
   fh_finish_pointwise(call, &slope);
 }
 
-void fh_plan_binary_cross_entropy_with_logits(fh_call *call, const fh_binary_cross_entropy_with_logits_args *args) {
+void fh_plan_binary_cross_entropy_with_logits(
+    fh_call *call, const fh_binary_cross_entropy_with_logits_args *args) {
   fh_pointwise loss;
   if (!fh_begin_loss(call, &loss, args->self, args->target, args->reduction, args->out)) return;
-  fh_emit_logit_entropy(call, loss.type, args->self, args->target, args->weight, args->pos_weight, &loss.values);
+  fh_emit_logit_entropy(call, loss.type, args->self, args->target, args->weight, args->pos_weight,
+                        &loss.values);
   fh_finish_pointwise(call, &loss);
 }
 
-void fh_plan_binary_cross_entropy_with_logits_backward(fh_call *call, const fh_binary_cross_entropy_with_logits_backward_args *args) {
+void fh_plan_binary_cross_entropy_with_logits_backward(
+    fh_call *call, const fh_binary_cross_entropy_with_logits_backward_args *args) {
   fh_pointwise slope;
-  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction, args->out)) return;
-  fh_emit_logit_entropy_slope(call, slope.type, args->grad_output, args->self, args->target, args->weight, args->pos_weight, slope.share, &slope.values);
+  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction,
+                         args->out))
+    return;
+  fh_emit_logit_entropy_slope(call, slope.type, args->grad_output, args->self, args->target,
+                              args->weight, args->pos_weight, slope.share, &slope.values);
   fh_finish_pointwise(call, &slope);
 }
 
@@ -103,14 +129,20 @@ void fh_plan_kl_div(fh_call *call, const fh_kl_div_args *args) {
 
 void fh_plan_kl_div_backward(fh_call *call, const fh_kl_div_backward_args *args) {
   fh_pointwise slope;
-  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction, args->out)) return;
-  fh_emit_divergence_slope(call, slope.type, args->grad_output, args->target, args->log_target, slope.share, &slope.values);
+  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction,
+                         args->out))
+    return;
+  fh_emit_divergence_slope(call, slope.type, args->grad_output, args->target, args->log_target,
+                           slope.share, &slope.values);
   fh_finish_pointwise(call, &slope);
 }
 
 void fh_plan_kl_div_target_backward(fh_call *call, const fh_kl_div_target_backward_args *args) {
   fh_pointwise slope;
-  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction, args->out)) return;
-  fh_emit_divergence_target_slope(call, slope.type, args->grad_output, args->self, args->target, args->log_target, slope.share, &slope.values);
+  if (!fh_begin_gradient(call, &slope, args->grad_output, args->self, args->target, args->reduction,
+                         args->out))
+    return;
+  fh_emit_divergence_target_slope(call, slope.type, args->grad_output, args->self, args->target,
+                                  args->log_target, slope.share, &slope.values);
   fh_finish_pointwise(call, &slope);
 }

@@ -11,13 +11,15 @@ static bool widen(fh_call *call, fh_view *values, const fh_view *view) {
     return fh_refuse(call, "%s has shape %s, which does not broadcast with %s",
                      fh_name_of(call, view).text, fh_shape_text(view).text, so_far.text);
   }
-  return fh_view_broadcast(view, values->rank, values->shape, values) && fh_expect_countable(call, values);
+  return fh_view_broadcast(view, values->rank, values->shape, values) &&
+         fh_expect_countable(call, values);
 }
 
 static bool begin(fh_call *call, fh_pointwise *pointwise, const fh_view *self,
                   const fh_view *target, int64_t reduction, const fh_view *out) {
   const fh_dtype promoted = fh_promote(self->dtype, target->dtype);
-  *pointwise = (fh_pointwise){*self, fh_compute_type(fh_promote(promoted, out->dtype)), 1, out, .divisor = 1};
+  *pointwise = (fh_pointwise){*self, fh_compute_type(fh_promote(promoted, out->dtype)), 1, out,
+                              .divisor = 1};
   if (!widen(call, &pointwise->values, target)) return false;
   if (reduction == FH_LOSS_MEAN) pointwise->share /= (double)fh_view_count(&pointwise->values);
   return true;
@@ -26,7 +28,8 @@ static bool begin(fh_call *call, fh_pointwise *pointwise, const fh_view *self,
 static bool place_values(fh_call *call, fh_pointwise *pointwise, fh_dtype dtype) {
   const fh_view shape = pointwise->values;
   if (pointwise->is_direct) {
-    return fh_expect_shape_loosely(call, pointwise->out, shape.rank, shape.shape, &pointwise->values);
+    return fh_expect_shape_loosely(call, pointwise->out, shape.rank, shape.shape,
+                                   &pointwise->values);
   }
   pointwise->values = fh_add_temporary(call, dtype, shape.rank, shape.shape);
   return fh_call_ok(call);
@@ -48,9 +51,11 @@ bool fh_begin_gradient(fh_call *call, fh_pointwise *gradient, const fh_view *gra
                        const fh_view *self, const fh_view *target, int64_t reduction,
                        const fh_view *out) {
   fh_view *values = &gradient->values;
-  if (!begin(call, gradient, self, target, reduction, out) || !widen(call, values, grad)) return false;
+  if (!begin(call, gradient, self, target, reduction, out) || !widen(call, values, grad))
+    return false;
   gradient->is_direct = fh_view_count(out) == fh_view_count(values);
-  if (!gradient->is_direct) fh_expect_broadcast(call, out, values->rank, values->shape, &(fh_view){0});
+  if (!gradient->is_direct)
+    fh_expect_broadcast(call, out, values->rank, values->shape, &(fh_view){0});
   return place_values(call, gradient, gradient->type);
 }
 

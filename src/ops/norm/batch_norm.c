@@ -18,8 +18,9 @@ fh_view fh_emit_rstd(fh_call *call, const fh_view *variance, double eps) {
   return rstd;
 }
 
-void fh_emit_running_update(fh_call *call, const fh_view *x, fh_statistics found, const fh_view *count,
-                            double momentum, const fh_view *running_mean, const fh_view *running_var) {
+void fh_emit_running_update(fh_call *call, const fh_view *x, fh_statistics found,
+                            const fh_view *count, double momentum, const fh_view *running_mean,
+                            const fh_view *running_var) {
   fh_per_channel means, variances;
   if (running_mean && fh_expect_per_channel(call, running_mean, x, &means)) {
     fh_emit_blend_running(call, means.values, &found.mean, NULL, momentum);
@@ -31,7 +32,8 @@ void fh_emit_running_update(fh_call *call, const fh_view *x, fh_statistics found
 
 static fh_view add_count(fh_call *call, const fh_view *x) {
   const fh_view rows = fh_channel_rows(x);
-  return fh_add_number(call, "the count", ACL_DOUBLE, fh_number_from_integer(fh_row_length(&rows, 1)));
+  return fh_add_number(call, "the count", ACL_DOUBLE,
+                       fh_number_from_integer(fh_row_length(&rows, 1)));
 }
 
 static fh_statistics emit_batch_statistics(fh_call *call, const fh_batch_norm_args *args) {
@@ -40,7 +42,8 @@ static fh_statistics emit_batch_statistics(fh_call *call, const fh_batch_norm_ar
   const fh_statistics found = fh_emit_statistics(call, &rows, 1, (double)fh_row_length(&rows, 1));
   fh_emit_per_channel(call, args->save_mean, x, &found.mean);
   fh_emit_per_channel(call, args->save_var, x, &found.variance);
-  fh_emit_running_update(call, x, found, &count, args->momentum, args->running_mean, args->running_var);
+  fh_emit_running_update(call, x, found, &count, args->momentum, args->running_mean,
+                         args->running_var);
   return found;
 }
 
@@ -61,9 +64,9 @@ void fh_plan_batch_norm(fh_call *call, const fh_batch_norm_args *args) {
     if (args->save_var) fh_emit_zeros(call, args->save_var);
   }
   if (fh_view_count(x) == 0) return;
-  const fh_statistics used =
-      args->training ? emit_batch_statistics(call, args)
-                     : (fh_statistics){*running_mean.values, *running_var.values};
+  const fh_statistics used = args->training
+                                 ? emit_batch_statistics(call, args)
+                                 : (fh_statistics){*running_mean.values, *running_var.values};
   const fh_view rstd = fh_emit_rstd(call, &used.variance, args->eps);
   const fh_view means = fh_channel_column(&used.mean, x), rstds = fh_channel_column(&rstd, x);
   fh_emit_standardise(call, &out, x, &means, &rstds, weight.column, bias.column);
@@ -86,7 +89,7 @@ static fh_view add_channels(fh_call *call, const fh_view *x) {
 }
 
 void fh_emit_batch_gradient(fh_call *call, const fh_view *out, const fh_batch_backward *pass,
-                                   fh_moment_sums sums, const fh_view *count) {
+                            fh_moment_sums sums, const fh_view *count) {
   const fh_view *x = pass->x;
   fh_view scale = add_channels(call, x), slope = add_channels(call, x);
   fh_view shift = add_channels(call, x);
@@ -100,7 +103,8 @@ void fh_emit_batch_gradient(fh_call *call, const fh_view *out, const fh_batch_ba
                          &(fh_input_gradient){pass->grad, x, &mean, NULL, &scale, &slope, &shift});
 }
 
-static void emit_inference_gradient(fh_call *call, const fh_view *out, const fh_batch_backward *pass) {
+static void emit_inference_gradient(fh_call *call, const fh_view *out,
+                                    const fh_batch_backward *pass) {
   const fh_view *x = pass->x;
   fh_view shaped, scale = *pass->rstd;
   if (!fh_expect_shape_loosely(call, out, x->rank, x->shape, &shaped)) return;
@@ -128,7 +132,8 @@ void fh_plan_batch_norm_backward(fh_call *call, const fh_batch_norm_backward_arg
   const fh_batch_backward pass = {args->grad_out, x, mean.values, &rstd, weight.values};
   if (args->training || args->grad_weight || args->grad_bias) {
     const fh_moment_sums sums = fh_emit_batch_sums(call, &pass, args->grad_weight, args->grad_bias);
-    if (args->training && args->grad_input) fh_emit_batch_gradient(call, args->grad_input, &pass, sums, &count);
+    if (args->training && args->grad_input)
+      fh_emit_batch_gradient(call, args->grad_input, &pass, sums, &count);
   }
   if (!args->training && args->grad_input) emit_inference_gradient(call, args->grad_input, &pass);
 }

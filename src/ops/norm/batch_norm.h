@@ -10,8 +10,9 @@ static inline fh_view fh_channel_rows(const fh_view *x) { return fh_view_transpo
 fh_view fh_emit_rstd(fh_call *call, const fh_view *variance, double eps);
 
 // Blends in the mean, and the variance made unbiased for `count` elements. Either may be null.
-void fh_emit_running_update(fh_call *call, const fh_view *x, fh_statistics found, const fh_view *count,
-                            double momentum, const fh_view *running_mean, const fh_view *running_var);
+void fh_emit_running_update(fh_call *call, const fh_view *x, fh_statistics found,
+                            const fh_view *count, double momentum, const fh_view *running_mean,
+                            const fh_view *running_var);
 
 // The gradient and the input have one shape. The others are [C], and the weight may be null.
 typedef struct {

@@ -23,9 +23,11 @@ bool fh_expect_per_channel(fh_call *call, const fh_view *view, const fh_view *x,
   return true;
 }
 
-void fh_emit_per_channel(fh_call *call, const fh_view *out, const fh_view *x, const fh_view *values) {
+void fh_emit_per_channel(fh_call *call, const fh_view *out, const fh_view *x,
+                         const fh_view *values) {
   fh_per_channel channels;
-  if (out && fh_expect_per_channel(call, out, x, &channels)) fh_emit_convert(call, channels.values, values);
+  if (out && fh_expect_per_channel(call, out, x, &channels))
+    fh_emit_convert(call, channels.values, values);
 }
 
 bool fh_expect_groups(fh_call *call, const fh_view *x, int64_t groups) {
@@ -37,21 +39,22 @@ bool fh_expect_groups(fh_call *call, const fh_view *x, int64_t groups) {
 }
 
 const fh_view *fh_expect_grouped(fh_call *call, const fh_view *view, const fh_view *x,
-                                  int64_t groups, fh_view *grouped) {
+                                 int64_t groups, fh_view *grouped) {
   if (!view || !fh_expect_shape_loosely(call, view, x->rank, x->shape, grouped)) return NULL;
   *grouped = fh_view_split_axis(grouped, 1, groups);
   return grouped;
 }
 
 const fh_view *fh_expect_grouped_channels(fh_call *call, const fh_view *view, const fh_view *x,
-                                      int64_t groups, fh_view *grouped) {
+                                          int64_t groups, fh_view *grouped) {
   fh_per_channel channels;
   if (!fh_expect_per_channel(call, view, x, &channels) || !view) return NULL;
   *grouped = fh_view_split_axis(channels.column, 1, groups);
   return grouped;
 }
 
-bool fh_expect_per_group(fh_call *call, const fh_view *view, const fh_view *grouped, fh_view *column) {
+bool fh_expect_per_group(fh_call *call, const fh_view *view, const fh_view *grouped,
+                         fh_view *column) {
   if (!fh_expect_shape_loosely(call, view, 2, grouped->shape, column)) return false;
   *column = fh_as_column(column, grouped);
   return true;

@@ -72,14 +72,15 @@ void fh_plan_group_norm_backward(fh_call *call, const fh_group_norm_backward_arg
   if (!expect_sizes(call, x, args->n, args->c, args->hx_w) || !fh_expect_groups(call, x, groups))
     return;
   fh_view grad, input, mean, rstd, weight, grad_input, grad_weight, grad_bias;
-  const fh_norm_gradients norm = {fh_expect_grouped(call, args->grad_out, x, groups, &grad),
-                                  fh_expect_grouped(call, x, x, groups, &input),
-                                  &mean,
-                                  &rstd,
-                                  fh_expect_grouped_channels(call, args->gamma, x, groups, &weight),
-                                  fh_expect_grouped(call, args->grad_input, x, groups, &grad_input),
-                                  fh_expect_grouped_channels(call, args->grad_gamma, x, groups, &grad_weight),
-                                  fh_expect_grouped_channels(call, args->grad_beta, x, groups, &grad_bias)};
+  const fh_norm_gradients norm = {
+      fh_expect_grouped(call, args->grad_out, x, groups, &grad),
+      fh_expect_grouped(call, x, x, groups, &input),
+      &mean,
+      &rstd,
+      fh_expect_grouped_channels(call, args->gamma, x, groups, &weight),
+      fh_expect_grouped(call, args->grad_input, x, groups, &grad_input),
+      fh_expect_grouped_channels(call, args->grad_gamma, x, groups, &grad_weight),
+      fh_expect_grouped_channels(call, args->grad_beta, x, groups, &grad_bias)};
   if (!fh_call_ok(call) || !fh_expect_per_group(call, args->mean, &input, &mean) ||
       !fh_expect_per_group(call, args->rstd, &input, &rstd)) {
     return;

@@ -19,16 +19,18 @@ void fh_plan_group_norm_swish(fh_call *call, const fh_group_norm_swish_args *arg
       !fh_expect_shape_loosely(call, args->out, x->rank, x->shape, &out)) {
     return;
   }
-  const fh_view y = args->activate_swish && out.dtype != type ? fh_add_temporary_like(call, type, x) : out;
-  fh_plan_group_norm(call, &(fh_group_norm_args){x, args->gamma, args->beta, x->shape[0], x->shape[1],
-                                                 fh_row_length(x, 2), args->groups, args->eps, &y,
-                                                 args->mean, args->rstd});
+  const fh_view y =
+      args->activate_swish && out.dtype != type ? fh_add_temporary_like(call, type, x) : out;
+  fh_plan_group_norm(call, &(fh_group_norm_args){x, args->gamma, args->beta, x->shape[0],
+                                                 x->shape[1], fh_row_length(x, 2), args->groups,
+                                                 args->eps, &y, args->mean, args->rstd});
   if (args->activate_swish) fh_emit_scaled_swish(call, type, &y, args->swish_scale, &out);
 }
 
 void fh_plan_group_norm_silu(fh_call *call, const fh_group_norm_silu_args *args) {
-  fh_plan_group_norm_swish(call, &(fh_group_norm_swish_args){args->x, args->gamma, args->beta, args->groups, "NCHW",
-                                                             args->eps, true, 1, args->out, args->mean, args->rstd});
+  fh_plan_group_norm_swish(
+      call, &(fh_group_norm_swish_args){args->x, args->gamma, args->beta, args->groups, "NCHW",
+                                        args->eps, true, 1, args->out, args->mean, args->rstd});
 }
 
 void fh_plan_group_norm_swish_grad(fh_call *call, const fh_group_norm_swish_grad_args *args) {
@@ -40,8 +42,10 @@ void fh_plan_group_norm_swish_grad(fh_call *call, const fh_group_norm_swish_grad
   }
   const fh_view y = fh_add_temporary_like(call, fh_reduce_type(x->dtype), x);
   fh_view input, out, mean, rstd, weight, bias;
-  if (!fh_expect_grouped(call, x, x, groups, &input) || !fh_expect_grouped(call, &y, x, groups, &out) ||
-      !fh_expect_per_group(call, args->mean, &input, &mean) || !fh_expect_per_group(call, args->rstd, &input, &rstd) ||
+  if (!fh_expect_grouped(call, x, x, groups, &input) ||
+      !fh_expect_grouped(call, &y, x, groups, &out) ||
+      !fh_expect_per_group(call, args->mean, &input, &mean) ||
+      !fh_expect_per_group(call, args->rstd, &input, &rstd) ||
       !fh_expect_grouped_channels(call, args->gamma, x, groups, &weight) ||
       !fh_expect_grouped_channels(call, args->beta, x, groups, &bias)) {
     return;
@@ -49,7 +53,7 @@ void fh_plan_group_norm_swish_grad(fh_call *call, const fh_group_norm_swish_grad
   fh_emit_standardise(call, &out, &input, &mean, &rstd, &weight, &bias);
   fh_emit_scaled_swish_slope(call, y.dtype, args->dy, &y, args->swish_scale, &y);
   fh_plan_group_norm_backward(
-      call, &(fh_group_norm_backward_args){&y, x, args->mean, args->rstd, args->gamma, x->shape[0], x->shape[1],
-                                           fh_row_length(x, 2), groups, .grad_input = args->dx,
-                                           args->dgamma, args->dbeta});
+      call, &(fh_group_norm_backward_args){&y, x, args->mean, args->rstd, args->gamma, x->shape[0],
+                                           x->shape[1], fh_row_length(x, 2), groups,
+                                           .grad_input = args->dx, args->dgamma, args->dbeta});
 }

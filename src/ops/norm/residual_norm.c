@@ -19,8 +19,8 @@ static void emit_norm(fh_call *call, const fh_norm *norm, double eps) {
 }
 
 // The norm's input gradient, plus `extra`, goes to `copy`, and times alpha to `scaled`.
-static void emit_gradients(fh_call *call, fh_norm_gradients norm, const fh_view *extra, double alpha,
-                           const fh_view *scaled, const fh_view *copy) {
+static void emit_gradients(fh_call *call, fh_norm_gradients norm, const fh_view *extra,
+                           double alpha, const fh_view *scaled, const fh_view *copy) {
   const fh_view *sum = norm.input;
   const int row_rank = fh_expect_row_like(call, norm.weight, sum);
   fh_view shaped;
@@ -32,22 +32,26 @@ static void emit_gradients(fh_call *call, fh_norm_gradients norm, const fh_view 
 
 void fh_plan_add_layer_norm(fh_call *call, const fh_add_layer_norm_args *args) {
   const fh_view sum = emit_sum(call, args->x1, 1, args->x2, args->bias, args->x_out);
-  emit_norm(call, &(fh_norm){&sum, args->gamma, args->beta, args->y, args->mean, args->rstd}, args->eps);
+  emit_norm(call, &(fh_norm){&sum, args->gamma, args->beta, args->y, args->mean, args->rstd},
+            args->eps);
 }
 
 void fh_plan_deep_norm(fh_call *call, const fh_deep_norm_args *args) {
   const fh_view sum = emit_sum(call, args->x, args->alpha, args->gx, NULL, NULL);
-  emit_norm(call, &(fh_norm){&sum, args->gamma, args->beta, args->y, args->mean, args->rstd}, args->eps);
+  emit_norm(call, &(fh_norm){&sum, args->gamma, args->beta, args->y, args->mean, args->rstd},
+            args->eps);
 }
 
 void fh_plan_add_layer_norm_grad(fh_call *call, const fh_add_layer_norm_grad_args *args) {
   const fh_view sum = emit_sum(call, args->x1, 1, args->x2, NULL, NULL);
-  const fh_norm_gradients norm = {args->dy, &sum, args->mean, args->rstd, args->gamma, NULL, args->dgamma, args->dbeta};
+  const fh_norm_gradients norm = {args->dy,    &sum, args->mean,   args->rstd,
+                                  args->gamma, NULL, args->dgamma, args->dbeta};
   emit_gradients(call, norm, args->dsum, 1, args->dx, NULL);
 }
 
 void fh_plan_deep_norm_grad(fh_call *call, const fh_deep_norm_grad_args *args) {
   const fh_view sum = emit_sum(call, args->x, args->alpha, args->gx, NULL, NULL);
-  const fh_norm_gradients norm = {args->dy, &sum, args->mean, args->rstd, args->gamma, NULL, args->dgamma, args->dbeta};
+  const fh_norm_gradients norm = {args->dy,    &sum, args->mean,   args->rstd,
+                                  args->gamma, NULL, args->dgamma, args->dbeta};
   emit_gradients(call, norm, NULL, args->alpha, args->dx, args->dgx);
 }

@@ -27,7 +27,8 @@ void fh_plan_inplace_add_rms_norm(fh_call *call, const fh_inplace_add_rms_norm_a
 void fh_plan_add_rms_norm_cast(fh_call *call, const fh_add_rms_norm_cast_args *args) {
   fh_plan_add_rms_norm(call, &(fh_add_rms_norm_args){args->x1, args->x2, args->gamma, args->eps,
                                                      args->y1, args->rstd, args->x_out});
-  if (fh_expect_shape(call, args->y2, args->y1->rank, args->y1->shape)) fh_emit_convert(call, args->y2, args->y1);
+  if (fh_expect_shape(call, args->y2, args->y1->rank, args->y1->shape))
+    fh_emit_convert(call, args->y2, args->y1);
 }
 
 void fh_plan_gemma_rms_norm(fh_call *call, const fh_gemma_rms_norm_args *args) {
@@ -41,6 +42,7 @@ void fh_plan_gemma_rms_norm(fh_call *call, const fh_gemma_rms_norm_args *args) {
 void fh_plan_rms_norm_grad(fh_call *call, const fh_rms_norm_grad_args *args) {
   const int row_rank = fh_expect_row_like(call, args->gamma, args->x);
   if (!row_rank) return;
-  const fh_norm_gradients norm = {args->dy, args->x, NULL, args->rstd, args->gamma, args->dx, args->dgamma};
+  const fh_norm_gradients norm = {args->dy,    args->x,  NULL,        args->rstd,
+                                  args->gamma, args->dx, args->dgamma};
   fh_emit_normalize_backward(call, &norm, row_rank);
 }

@@ -41,7 +41,8 @@ void fh_plan_batch_norm_reduce(fh_call *call, const fh_batch_norm_reduce_args *a
   fh_emit_per_channel(call, args->square_sum, args->x, &sums.products);
 }
 
-void fh_plan_batch_norm_gather_stats_with_counts(fh_call *call, const fh_batch_norm_gather_stats_with_counts_args *args) {
+void fh_plan_batch_norm_gather_stats_with_counts(
+    fh_call *call, const fh_batch_norm_gather_stats_with_counts_args *args) {
   const fh_view *means = args->mean;
   const int64_t shape[] = {means->shape[0], args->x->shape[1]};
   fh_view counts;
@@ -53,40 +54,49 @@ void fh_plan_batch_norm_gather_stats_with_counts(fh_call *call, const fh_batch_n
   fh_statistics found;
   fh_emit_weigh_means(call, means, &counts, &total, &shares);
   found.mean = emit_gathered(call, &shares);
-  fh_emit_weigh_variances(call, means, args->invstd, &counts, &total, &found.mean, args->eps, &shares);
+  fh_emit_weigh_variances(call, means, args->invstd, &counts, &total, &found.mean, args->eps,
+                          &shares);
   found.variance = emit_gathered(call, &shares);
   emit_mean_and_invstd(call, means, found, args->eps, args->mean_out, args->invstd_out);
-  fh_emit_running_update(call, means, found, &total, args->momentum, args->running_mean, args->running_var);
+  fh_emit_running_update(call, means, found, &total, args->momentum, args->running_mean,
+                         args->running_var);
 }
 
-void fh_plan_sync_batch_norm_gather_stats(fh_call *call, const fh_sync_batch_norm_gather_stats_args *args) {
+void fh_plan_sync_batch_norm_gather_stats(fh_call *call,
+                                          const fh_sync_batch_norm_gather_stats_args *args) {
   const fh_view *sums = args->sum;
   if (!fh_expect_shape(call, args->square_sum, 2, sums->shape)) return;
   const fh_view total = emit_total_count(call, args->counts);
   fh_statistics found;
   found.mean = emit_gathered(call, sums);
   found.variance = emit_gathered(call, args->square_sum);
-  fh_emit_statistics_from_sums(call, &found.mean, &found.variance, &total, &found.mean, &found.variance);
+  fh_emit_statistics_from_sums(call, &found.mean, &found.variance, &total, &found.mean,
+                               &found.variance);
   emit_mean_and_invstd(call, sums, found, args->eps, args->mean_out, args->invstd_out);
-  fh_emit_running_update(call, sums, found, &total, args->momentum, args->running_mean, args->running_var);
+  fh_emit_running_update(call, sums, found, &total, args->momentum, args->running_mean,
+                         args->running_var);
 }
 
 void fh_plan_batch_norm_elemt(fh_call *call, const fh_batch_norm_elemt_args *args) {
   const fh_view *x = args->x;
   fh_per_channel weight, bias, mean, rstd;
   fh_view out;
-  if (fh_expect_per_channel(call, args->weight, x, &weight) && fh_expect_per_channel(call, args->bias, x, &bias) &&
-      fh_expect_per_channel(call, args->mean, x, &mean) && fh_expect_per_channel(call, args->invstd, x, &rstd) &&
+  if (fh_expect_per_channel(call, args->weight, x, &weight) &&
+      fh_expect_per_channel(call, args->bias, x, &bias) &&
+      fh_expect_per_channel(call, args->mean, x, &mean) &&
+      fh_expect_per_channel(call, args->invstd, x, &rstd) &&
       fh_expect_shape_loosely(call, args->out, x->rank, x->shape, &out)) {
     fh_emit_standardise(call, &out, x, mean.column, rstd.column, weight.column, bias.column);
   }
 }
 
-void fh_plan_batch_norm_reduce_backward(fh_call *call, const fh_batch_norm_reduce_backward_args *args) {
+void fh_plan_batch_norm_reduce_backward(fh_call *call,
+                                        const fh_batch_norm_reduce_backward_args *args) {
   const fh_view *x = args->x;
   fh_per_channel mean, rstd;
   if (!fh_expect_shape(call, args->grad_out, x->rank, x->shape) ||
-      !fh_expect_per_channel(call, args->mean, x, &mean) || !fh_expect_per_channel(call, args->invstd, x, &rstd)) {
+      !fh_expect_per_channel(call, args->mean, x, &mean) ||
+      !fh_expect_per_channel(call, args->invstd, x, &rstd)) {
     return;
   }
   const fh_batch_backward pass = {args->grad_out, x, mean.values, rstd.values};
@@ -95,16 +105,20 @@ void fh_plan_batch_norm_reduce_backward(fh_call *call, const fh_batch_norm_reduc
   fh_emit_per_channel(call, args->sum_dy_xmu, x, &sums.products);
 }
 
-void fh_plan_batch_norm_elemt_backward(fh_call *call, const fh_batch_norm_elemt_backward_args *args) {
+void fh_plan_batch_norm_elemt_backward(fh_call *call,
+                                       const fh_batch_norm_elemt_backward_args *args) {
   const fh_view *x = args->x;
   fh_per_channel mean, rstd, weight, sum, products;
   if (!fh_expect_shape(call, args->grad_out, x->rank, x->shape) ||
-      !fh_expect_per_channel(call, args->mean, x, &mean) || !fh_expect_per_channel(call, args->invstd, x, &rstd) ||
-      !fh_expect_per_channel(call, args->weight, x, &weight) || !fh_expect_per_channel(call, args->sum_dy, x, &sum) ||
+      !fh_expect_per_channel(call, args->mean, x, &mean) ||
+      !fh_expect_per_channel(call, args->invstd, x, &rstd) ||
+      !fh_expect_per_channel(call, args->weight, x, &weight) ||
+      !fh_expect_per_channel(call, args->sum_dy, x, &sum) ||
       !fh_expect_per_channel(call, args->sum_dy_xmu, x, &products)) {
     return;
   }
   const fh_view total = emit_total_count(call, args->counts);
   const fh_batch_backward pass = {args->grad_out, x, mean.values, rstd.values, weight.values};
-  fh_emit_batch_gradient(call, args->grad_input, &pass, (fh_moment_sums){*sum.values, *products.values}, &total);
+  fh_emit_batch_gradient(call, args->grad_input, &pass,
+                         (fh_moment_sums){*sum.values, *products.values}, &total);
 }

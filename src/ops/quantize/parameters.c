@@ -1,9 +1,9 @@
 #include "ops/quantize/parameters.h"
 
 #include "ops/quantize/parameters.ops.h"
-#include "ops/reduction/reduction.ops.h"
 #include "plan/expect.h"
 #include "plan/indexing.h"
+#include "plan/scan.h"
 
 static fh_view with_rank(fh_view view, int rank) {
   while (view.rank < rank) view = fh_view_insert_axis(&view, view.rank, 1);
@@ -46,7 +46,7 @@ fh_factor fh_for_each_row(fh_call *call, const fh_view *parameter, const fh_view
 
 static fh_view emit_running_sum(fh_call *call, const fh_view *terms) {
   const fh_view sums = fh_add_temporary(call, ACL_INT64, 1, terms->shape);
-  fh_plan_cumsum(call, &(fh_cumsum_args){terms, 0, ACL_INT64, &sums});
+  fh_emit_scan(call, FH_REDUCE_SUM, &sums, terms, NULL);
   return sums;
 }
 

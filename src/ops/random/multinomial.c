@@ -6,9 +6,9 @@
 #include "plan/map.h"
 #include "plan/reduce.h"
 #include "plan/require.h"
+#include "plan/scan.h"
 #include "plan/sort.h"
 #include "prim/search.h"
-#include "plan/scan.h"
 
 static const char bad_weights[] =
     "self has a row of weights that holds a negative number, an infinity or NaN, or only zeros";

@@ -7,6 +7,9 @@
 #include "plan/reduce.h"
 #include "plan/tiles.h"
 
+// In Pdist, each has steps of its own.
+enum { MOST_POINTS = 1 << 16 };
+
 // Both have the shape [batch..., P, R, M], for the P points of one set and the R of the other.
 typedef struct {
   fh_view a, b;
@@ -23,8 +26,9 @@ static bool expect_pairs(fh_call *call, const fh_view *x1, const fh_view *x2, pa
   fh_view both = all->a;
   if (x1->shape[x1->rank - 1] != x2->shape[x2->rank - 1] ||
       !fh_broadcast_shape(&both.rank, both.shape, &all->b)) {
-    return fh_refuse(call, "x1 has shape %s and x2 %s; expected one row length, and batches that broadcast",
-                     fh_shape_text(x1).text, fh_shape_text(x2).text);
+    return fh_refuse(
+        call, "x1 has shape %s and x2 %s; expected one row length, and batches that broadcast",
+        fh_shape_text(x1).text, fh_shape_text(x2).text);
   }
   fh_view_broadcast(&all->a, both.rank, both.shape, &all->a);
   fh_view_broadcast(&all->b, both.rank, both.shape, &all->b);
@@ -41,18 +45,24 @@ static fh_view tile_of(const fh_view *view, int axis, int64_t first, int64_t mos
   return fh_view_slice(view, axis, first, fh_min(most, view->shape[axis] - first), 1);
 }
 
-static fh_view emit_differences(fh_call *call, fh_dtype dtype, const fh_view *a, const fh_view *b) {
-  const fh_view differences = fh_add_temporary(call, dtype, a->rank, a->shape);
-  fh_emit_subtract_points(call, fh_reduce_type(dtype), a, b, &differences);
-  return differences;
+static fh_dtype working_type(const fh_view *a, const fh_view *b) {
+  return fh_reduce_type(fh_promote(a->dtype, b->dtype));
 }
 
+// A temporary that serves each tile in turn.
+static fh_view add_tile(fh_call *call, fh_dtype dtype, const pairs *all, int64_t height) {
+  const fh_view tile = tile_of(&all->a, all->axis, 0, height);
+  return fh_add_temporary(call, dtype, tile.rank, tile.shape);
+}
+
+// `differences` is a temporary of the shape of `a`.
 static void emit_distances(fh_call *call, const fh_view *out, const fh_view *a, const fh_view *b,
-                           double order) {
+                           const fh_view *differences, double order) {
   if (a->shape[a->rank - 1] == 0) return fh_emit_zeros(call, out);
-  const fh_dtype type = fh_reduce_type(fh_promote(a->dtype, b->dtype));
-  const fh_view differences = emit_differences(call, type, a, b);
-  fh_emit_reduce(call, out, &differences, NULL, (fh_reduce_params){FH_REDUCE_NORM, type, .order = order});
+  const fh_dtype type = differences->dtype;
+  fh_emit_subtract_points(call, type, a, b, differences);
+  fh_emit_reduce(call, out, differences, NULL,
+                 (fh_reduce_params){FH_REDUCE_NORM, type, .order = order});
 }
 
 void fh_plan_cdist(fh_call *call, const fh_cdist_args *args) {
@@ -64,10 +74,13 @@ void fh_plan_cdist(fh_call *call, const fh_cdist_args *args) {
     return;
   }
   const int64_t height = points_per_tile(&all);
+  const fh_view room = add_tile(call, working_type(&all.a, &all.b), &all, height);
   for (int64_t first = 0; first < out.shape[all.axis] && fh_call_ok(call); first += height) {
-    const fh_view a = tile_of(&all.a, all.axis, first, height), b = tile_of(&all.b, all.axis, first, height);
+    const fh_view a = tile_of(&all.a, all.axis, first, height),
+                  b = tile_of(&all.b, all.axis, first, height);
     const fh_view distances = tile_of(&out, all.axis, first, height);
-    emit_distances(call, &distances, &a, &b, args->p);
+    const fh_view differences = tile_of(&room, all.axis, 0, a.shape[all.axis]);
+    emit_distances(call, &distances, &a, &b, &differences, args->p);
   }
 }
 
@@ -86,15 +99,21 @@ void fh_plan_cdist_backward(fh_call *call, const fh_cdist_backward_args *args) {
   if (order == 0 || fh_view_count(&all.a) == 0) return fh_emit_zeros(call, &out);
   grad = fh_as_column(&grad, &all.a);
   distances = fh_as_column(&distances, &all.a);
-  const fh_dtype type = fh_reduce_type(fh_promote(all.a.dtype, all.b.dtype));
+  const fh_dtype type = working_type(&all.a, &all.b);
   const int64_t height = points_per_tile(&all);
+  // The largest difference is known by equalling the distance, so it is rounded alike.
+  const fh_view difference_room =
+      add_tile(call, isinf(order) ? distances.dtype : type, &all, height);
+  const fh_view slope_room = add_tile(call, type, &all, height);
   for (int64_t first = 0; first < out.shape[axis] && fh_call_ok(call); first += height) {
-    const fh_view a = tile_of(&all.a, axis, first, height), b = tile_of(&all.b, axis, first, height);
-    const fh_view grads = tile_of(&grad, axis, first, height), sums = tile_of(&out, axis, first, height);
+    const fh_view a = tile_of(&all.a, axis, first, height),
+                  b = tile_of(&all.b, axis, first, height);
+    const fh_view grads = tile_of(&grad, axis, first, height),
+                  sums = tile_of(&out, axis, first, height);
     const fh_view norms = tile_of(&distances, axis, first, height);
-    // The largest difference is known by equalling the distance, so it is rounded alike.
-    const fh_view differences = emit_differences(call, isinf(order) ? norms.dtype : type, &a, &b);
-    const fh_view slopes = fh_add_temporary(call, type, a.rank, a.shape);
+    const fh_view differences = tile_of(&difference_room, axis, 0, a.shape[axis]);
+    const fh_view slopes = tile_of(&slope_room, axis, 0, a.shape[axis]);
+    fh_emit_subtract_points(call, type, &a, &b, &differences);
     fh_emit_distance_slope(call, type, &differences, &norms, &grads, order, &slopes);
     const fh_view terms = fh_view_transpose(&slopes, axis + 1, axis + 2);
     fh_emit_sum(call, &sums, &terms, NULL, 1);
@@ -105,15 +124,18 @@ void fh_plan_pdist(fh_call *call, const fh_pdist_args *args) {
   const fh_view *x = args->self;
   const int64_t points = x->shape[0];
   fh_view out;
-  if (!expect_order(call, args->p) || !fh_expect_range(call, "the number of rows", points, 0, INT32_MAX) ||
+  if (!expect_order(call, args->p) ||
+      !fh_expect_range(call, "the number of rows", points, 0, MOST_POINTS) ||
       !fh_expect_shape_loosely(call, args->out, 1, &(int64_t){points * (points - 1) / 2}, &out)) {
     return;
   }
+  const fh_view room = fh_add_temporary(call, fh_reduce_type(x->dtype), 2, x->shape);
   for (int64_t i = 0, done = 0; i + 1 < points && fh_call_ok(call); i++) {
     const int64_t count = points - 1 - i;
     const fh_view later = fh_view_slice(x, 0, i + 1, count, 1), point = fh_view_select(x, 0, i);
     const fh_view distances = fh_view_slice(&out, 0, done, count, 1);
-    emit_distances(call, &distances, &later, &point, args->p);
+    const fh_view differences = fh_view_slice(&room, 0, 0, count, 1);
+    emit_distances(call, &distances, &later, &point, &differences, args->p);
     done += count;
   }
 }

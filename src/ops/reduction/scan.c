@@ -30,7 +30,8 @@ void fh_plan_cumprod(fh_call *call, const fh_cumprod_args *args) {
   if (fh_kind_of(args->dim->dtype) != FH_KIND_INTEGER) {
     fh_refuse(call, "dim has dtype %s; expected an integer", fh_dtype_name(args->dim->dtype));
   }
-  plan_running_total(call, FH_REDUCE_PRODUCT, args->self, args->dim->integer, args->dtype, args->out);
+  plan_running_total(call, FH_REDUCE_PRODUCT, args->self, args->dim->integer, args->dtype,
+                     args->out);
 }
 
 void fh_plan_cummax(fh_call *call, const fh_cummax_args *args) {

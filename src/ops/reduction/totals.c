@@ -21,14 +21,16 @@ static void emit_total(fh_call *call, const fh_folding *folding, double divisor)
 
 void fh_plan_reduce_sum(fh_call *call, const fh_reduce_sum_args *args) {
   fh_folding folding;
-  if (expect_total(call, args->self, args->dims, args->keep_dim, args->dtype, args->out, &folding)) {
+  if (expect_total(call, args->self, args->dims, args->keep_dim, args->dtype, args->out,
+                   &folding)) {
     emit_total(call, &folding, 1);
   }
 }
 
 void fh_plan_mean(fh_call *call, const fh_mean_args *args) {
   fh_folding folding;
-  if (expect_total(call, args->self, args->dims, args->keep_dim, args->dtype, args->out, &folding)) {
+  if (expect_total(call, args->self, args->dims, args->keep_dim, args->dtype, args->out,
+                   &folding)) {
     emit_total(call, &folding, (double)folding.length);
   }
 }
@@ -84,7 +86,8 @@ void fh_plan_prod_dim(fh_call *call, const fh_prod_dim_args *args) {
 void fh_plan_log_sum_exp(fh_call *call, const fh_log_sum_exp_args *args) {
   fh_folding folding;
   if (!fh_expect_can_hold(call, args->out, args->self->dtype) ||
-      !fh_expect_folding(call, "dims", args->dims, args->keep_dim, args->self, args->out, &folding)) {
+      !fh_expect_folding(call, "dims", args->dims, args->keep_dim, args->self, args->out,
+                         &folding)) {
     return;
   }
   const fh_view *x = &folding.input;

@@ -26,11 +26,13 @@ static void plan_spread(fh_call *call, const fh_view *self, fh_ints dims, int64_
     fh_emit_convert(call, &mean, &found[part].mean);
   }
   const fh_view spread = fh_emit_real_result(call, &folding.out);
-  fh_emit_finish_spread(call, &found[0].variance, is_complex ? &found[1].variance : NULL, root, &spread);
+  fh_emit_finish_spread(call, &found[0].variance, is_complex ? &found[1].variance : NULL, root,
+                        &spread);
 }
 
 void fh_plan_var_correction(fh_call *call, const fh_var_correction_args *args) {
-  plan_spread(call, args->self, args->dims, args->correction, args->keep_dim, false, args->out, NULL);
+  plan_spread(call, args->self, args->dims, args->correction, args->keep_dim, false, args->out,
+              NULL);
 }
 
 void fh_plan_var_mean(fh_call *call, const fh_var_mean_args *args) {
@@ -39,7 +41,8 @@ void fh_plan_var_mean(fh_call *call, const fh_var_mean_args *args) {
 }
 
 void fh_plan_std(fh_call *call, const fh_std_args *args) {
-  plan_spread(call, args->self, args->dims, args->correction, args->keep_dim, true, args->out, NULL);
+  plan_spread(call, args->self, args->dims, args->correction, args->keep_dim, true, args->out,
+              NULL);
 }
 
 void fh_plan_std_mean_correction(fh_call *call, const fh_std_mean_correction_args *args) {

@@ -1,6 +1,6 @@
-import torch
 import torch.nn.functional as F
 
+import torch
 from harness import BF16, F16, F32, I32, I64, U8, Out, T, call, data, gradient, record
 
 REDUCTIONS = ("mean", "none", "sum")
@@ -95,20 +95,39 @@ def online_max_sum(input, weight, target, vocabStartIndex, vocabEndIndex):
 
 
 def shard(rows, count, hidden=16, **outputs):
-    return call(T(rows, hidden), T(count, hidden), classes(rows, count + 6), 3, count + 2, **outputs)
+    return call(
+        T(rows, hidden), T(count, hidden), classes(rows, count + 6), 3, count + 2, **outputs
+    )
 
 
 record(
     "FusedLinearOnlineMaxSum",
     reference=online_max_sum,
     values=quarters,
-    out_dtype={"logitsMax": F32, "sumExpLogits": F32, "predictedLogits": F32, "targetMask": U8, "maskedTarget": I64},
+    out_dtype={
+        "logitsMax": F32,
+        "sumExpLogits": F32,
+        "predictedLogits": F32,
+        "targetMask": U8,
+        "maskedTarget": I64,
+    },
     nonzero="n",
     samples=[
         lambda m, n: shard(m, n),
         shard(520, 260, logits=None).on(BF16),
-        call(T(1, 4), T(2, 4), data([2], I32), 0, 2, logitsMax=Out(1), sumExpLogits=Out(1),
-             predictedLogits=Out(1), targetMask=Out(1), maskedTarget=Out(1), logits=None).faults("maskedTarget"),
+        call(
+            T(1, 4),
+            T(2, 4),
+            data([2], I32),
+            0,
+            2,
+            logitsMax=Out(1),
+            sumExpLogits=Out(1),
+            predictedLogits=Out(1),
+            targetMask=Out(1),
+            maskedTarget=Out(1),
+            logits=None,
+        ).faults("maskedTarget"),
     ],
     big=shard(600, 300),
     timed=shard(1024, 4096, 256, logits=None),
@@ -125,18 +144,24 @@ record(
     scale=(2, None),
     ulps=8,
     samples=[
-        lambda m, n, kind=(F32, F16, BF16): call(T(m), T(m, values=POSITIVE), T(m), 0.0, logits=T(m, n, dtype=kind)),
+        lambda m, n, kind=(F32, F16, BF16): call(
+            T(m), T(m, values=POSITIVE), T(m), 0.0, logits=T(m, n, dtype=kind)
+        ),
         call(T(5), T(5, values=POSITIVE), T(5), 0.0),
         call(T(5), T(5), T(5), 0.1).rejected("labelSmoothing"),
     ],
 )
 
 
-def linear_gradients(grad, input, weight, targetMask, maskedTarget, logitsMax, sumExpLogits, softmax):
+def linear_gradients(
+    grad, input, weight, targetMask, maskedTarget, logitsMax, sumExpLogits, softmax
+):
     if softmax is None:
         softmax = (input @ weight.T - logitsMax[:, None]).exp() / sumExpLogits[:, None]
     outside = (targetMask[:, None] >> torch.arange(8) & 1).flatten()[: len(grad)]
-    slopes = (softmax - F.one_hot(maskedTarget, len(weight)) * (1 - outside[:, None])) * grad[:, None]
+    slopes = (softmax - F.one_hot(maskedTarget, len(weight)) * (1 - outside[:, None])) * grad[
+        :, None
+    ]
     return slopes.to(weight.dtype) @ weight, slopes.T.to(input.dtype) @ input
 
 
@@ -144,10 +169,14 @@ def backward(rows, count, saved, hidden=16):
     if saved:
         given = {"softmax": T(rows, count, dtype=F32, values=(0, 1))}
     else:
-        given = {name: T(rows, dtype=F32, values=POSITIVE) for name in ("logitsMax", "sumExpLogits")}
+        given = {
+            name: T(rows, dtype=F32, values=POSITIVE) for name in ("logitsMax", "sumExpLogits")
+        }
     mask = T((rows + 7) // 8, dtype=U8, values=(0, 256))
     matrices = T(rows, hidden), T(count, hidden)
-    return call(T(rows, dtype=F32, values=(-1, 1)), *matrices, mask, classes(rows, count), 0.0, **given)
+    return call(
+        T(rows, dtype=F32, values=(-1, 1)), *matrices, mask, classes(rows, count), 0.0, **given
+    )
 
 
 record(
@@ -157,7 +186,10 @@ record(
     values=quarters,
     scale=lambda input, weight: (len(weight) ** 0.5, len(input) ** 0.5),
     nonzero="n",
-    samples=[lambda m, n, saved=(False, True): backward(m, n, saved), backward(300, 600, False).on(BF16)],
+    samples=[
+        lambda m, n, saved=(False, True): backward(m, n, saved),
+        backward(300, 600, False).on(BF16),
+    ],
     big=backward(300, 600, True),
     timed=backward(1024, 4096, False, 256),
 )

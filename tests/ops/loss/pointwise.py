@@ -1,6 +1,6 @@
-import torch
 import torch.nn.functional as F
 
+import torch
 from harness import BF16, C64, F32, F64, I64, Out, T, call, data, gradient, record
 
 REDUCTIONS = (1, 0, 2)
@@ -25,7 +25,13 @@ def loss(name, forward, sample, *more):
 
     options = {"dtypes": (F32, BF16, F64), "ulps": 8}
     record(name, reference=forward, scale=terms, samples=[sized, *more], **options)
-    record(f"{name}Backward", reference=gradient(forward), scale=slope_terms, samples=[sized], **options)
+    record(
+        f"{name}Backward",
+        reference=gradient(forward),
+        scale=slope_terms,
+        samples=[sized],
+        **options,
+    )
 
 
 def pair(m, n):
@@ -52,7 +58,9 @@ loss(
 
 loss(
     "SmoothL1Loss",
-    lambda self, target, reduction, beta: F.smooth_l1_loss(self, target, reduction=NAMES[reduction], beta=beta),
+    lambda self, target, reduction, beta: F.smooth_l1_loss(
+        self, target, reduction=NAMES[reduction], beta=beta
+    ),
     lambda m, n: {**pair(m, n), "beta": (0.5, 0.0, 2.0)[m % 3]},
     call(T(3), T(3), 0, -1.0, out=Out(3)).rejected("beta is -1"),
 )
@@ -66,7 +74,9 @@ loss(
 
 loss(
     "BinaryCrossEntropy",
-    lambda self, target, weight, reduction: F.binary_cross_entropy(self, target, weight, reduction=NAMES[reduction]),
+    lambda self, target, weight, reduction: F.binary_cross_entropy(
+        self, target, weight, reduction=NAMES[reduction]
+    ),
     lambda m, n: {
         "self": T(m, n, values=CHANCES),
         "target": T(m, n, values=CHANCES),

@@ -1,8 +1,8 @@
 import math
 
-import torch
 import torch.nn.functional as F
 
+import torch
 from harness import F16, F32, F64, I32, I64, Out, T, call, data, record
 
 
@@ -15,12 +15,16 @@ def label_lists(shape):
 record(
     "MultilabelMarginLoss",
     dtypes=(F32, F16, F64),
-    reference=lambda self, target, reduction: torch.ops.aten.multilabel_margin_loss_forward(self, target, reduction),
+    reference=lambda self, target, reduction: torch.ops.aten.multilabel_margin_loss_forward(
+        self, target, reduction
+    ),
     ulps=16,
     scale=1,
     nonzero="m",
     samples=[
-        lambda m, reduction=(1, 0, 2): call(T(m, 10), T(m, 10, dtype=I64, values=label_lists), reduction),
+        lambda m, reduction=(1, 0, 2): call(
+            T(m, 10), T(m, 10, dtype=I64, values=label_lists), reduction
+        ),
         call(T(4), data([3, 0, -1, 1], I32), 0),
         call(T(2, 400), T(2, 400, dtype=I64, values=label_lists), 1).on(F32),
         call(T(2), data([2, 0], I64), 0, out=Out(()), isTarget=Out(2)).faults("target"),
@@ -64,7 +68,15 @@ record(
         lambda packed=(False, True): forward(12, 4, 5, 3, packed=packed),
         forward(3, 3, 4).on(F32),
         forward(4, 2, 0).on(F32),
-        call(data([[math.log(0.5)] * 2] * 2), data([1], I64), [2], [1], 0, False, logAlpha=Out(1, 2, 3))
+        call(
+            data([[math.log(0.5)] * 2] * 2),
+            data([1], I64),
+            [2],
+            [1],
+            0,
+            False,
+            logAlpha=Out(1, 2, 3),
+        )
         .on(F64)
         .gives(-math.log(0.75), None),
         single([1, 3], 2, 2).faults("targets"),

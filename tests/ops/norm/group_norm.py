@@ -41,6 +41,7 @@ record(
         call(T(2, 12, 90, order=(0, 2, 1), values=offset_rows), T(12), T(12), 2, 12, 90, 4, EPS).on(
             F32
         ),
+        call(T(2, 4, 40, values=(-1e30, 1e30)), T(4), T(4), 2, 4, 40, 2, EPS, mean=None).on(F32),
         refused(6, 5, 4).rejected("divisor"),
         refused(6, 5, 0).rejected("groups is 0"),
         refused(5, 5, 1).rejected("C is 5"),
@@ -108,7 +109,10 @@ record(
     **SWISH,
     reference=lambda x, gamma, beta, groups: group_norm_swish(x, gamma, beta, groups),
     scale=TERMS,
-    samples=[lambda m, n: call(T(m, 6, n), T(6), T(6), 2, EPS), call(T(2, 4, 9), None, None, 4, EPS)],
+    samples=[
+        lambda m, n: call(T(m, 6, n), T(6), T(6), 2, EPS),
+        call(T(2, 4, 9), None, None, 4, EPS),
+    ],
 )
 
 record(
@@ -122,13 +126,20 @@ record(
     ],
 )
 
-SWISH_GRAD = {"dataFormat": "NCHW", "swishScale": 1.5, "dgammaIsRequired": True, "dbetaIsRequired": True}
+SWISH_GRAD = {
+    "dataFormat": "NCHW",
+    "swishScale": 1.5,
+    "dgammaIsRequired": True,
+    "dbetaIsRequired": True,
+}
 
 record(
     "GroupNormSwishGrad",
     **SWISH,
     reference=gradient(
-        lambda x, gamma, beta, groups, swishScale: group_norm_swish(x, gamma, beta, groups, swishScale),
+        lambda x, gamma, beta, groups, swishScale: group_norm_swish(
+            x, gamma, beta, groups, swishScale
+        ),
         of="x gamma beta",
         saved="_ mean rstd",
     ),

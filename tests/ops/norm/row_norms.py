@@ -3,6 +3,15 @@ from harness import BF16, F16, F32, Out, Same, T, call, data, gradient, opinfo, 
 from ops.norm._samples import EPS, MASKS, TERMS, masked, offset_rows, statistics_dtype
 
 
+def extremes(shape):
+    """Rows whose squares overflow FP32, among others whose squares underflow or do neither."""
+    sizes = torch.tensor([1e30, 1, 1e-30], dtype=torch.float64).repeat(shape[0])[: shape[0], None]
+    return torch.randn(shape) * sizes
+
+
+EXTREME_SHAPES = ((3, 4), (70, 5), (7, 300))
+
+
 def rms_norm(x, gamma, eps):
     axes = tuple(range(-gamma.dim(), 0))
     rstd = (x.square().mean(axes, keepdim=True) + eps).rsqrt()
@@ -25,6 +34,10 @@ record(
         lambda n: call(T(2, 3, n), T(n), EPS).judged(reference=without_last_axis),
         lambda n: call(T(3, n), T(n, dtype=F32), EPS, rstd=None).on(F16, BF16),
         call(T(2, 70_001), T(70_001), EPS).on(F32, BF16),
+        lambda shape=EXTREME_SHAPES: call(T(*shape, values=extremes), T(shape[1]), 0.0).on(
+            F32, BF16
+        ),
+        call(T(300, 5), T(5), EPS),
         call(data([[3.0, -3.0]]), data([1.0, 2.0]), 7.0).gives([[0.75, -1.5]], [[0.25]]),
         call(T(2, 3), T(2), EPS, y=Out(2, 3), rstd=Out(2, 1)).rejected("gamma"),
         call(T(2, 3), T(3), EPS, y=Out(2, 3), rstd=Out(3)).rejected("rstd has shape [3]"),
@@ -55,7 +68,9 @@ record(
     "InplaceAddRmsNorm",
     dtypes=(F32, BF16),
     reference=lambda x1, x2, gamma, eps: (
-        rms_norm(x1 + x2, gamma, eps)[0], x1 + x2, rms_norm(x1 + x2, gamma, eps)[1]
+        rms_norm(x1 + x2, gamma, eps)[0],
+        x1 + x2,
+        rms_norm(x1 + x2, gamma, eps)[1],
     ),
     out_dtype={"rstd": statistics_dtype},
     values=eighths,
@@ -122,6 +137,10 @@ record(
         lambda n: call(T(3, n), [n], None, None, EPS, mean=None, rstd=None),
         call(T(2, 40_001), [40_001], None, T(40_001), EPS).on(F32, F16),
         call(T(3, 1000, values=offset_rows), [1000], None, None, EPS).on(F32),
+        lambda shape=EXTREME_SHAPES: call(
+            T(*shape, values=extremes), [shape[1]], None, None, 0.0, mean=None
+        ).on(F32, BF16),
+        call(T(40, 24, values=offset_rows), [24], T(24), T(24), EPS).on(F32),
         call(T(0, 2, 3), [3], None, None, EPS, mean=Out(0), rstd=Out(0)).judged(
             reference=lambda x: (x, None, None)
         ),

@@ -1,7 +1,6 @@
 """PyTorch has these only for GPUs, so the references are formulas."""
 
 import torch
-
 from harness import BF16, F32, I32, Out, T, call, data, record
 from ops.norm._samples import EPS, TERMS
 
@@ -25,7 +24,10 @@ record(
     reference=batch_norm_stats,
     out_dtype=F32,
     scale=1,
-    samples=[lambda m, n: call(T(4, m, n), EPS), call(T(2, 3, 4), EPS, mean=Out(2)).rejected("mean")],
+    samples=[
+        lambda m, n: call(T(4, m, n), EPS),
+        call(T(2, 3, 4), EPS, mean=Out(2)).rejected("mean"),
+    ],
 )
 
 record(
@@ -51,7 +53,9 @@ def gather_stats(mean, invstd, runningMean, runningVar, momentum, eps, counts):
     shares = (counts / counts.sum())[:, None]
     overall = (mean * shares).sum(0)
     squares = ((invstd**-2 - eps + mean**2) * shares).sum(0)
-    return gathered(overall, squares - overall**2, counts.sum(), runningMean, runningVar, momentum, eps)
+    return gathered(
+        overall, squares - overall**2, counts.sum(), runningMean, runningVar, momentum, eps
+    )
 
 
 COUNTS = data([4, 0, 9], F32)
@@ -71,7 +75,9 @@ record(
 def gather_sums(sum, squareSum, counts, runningMean, runningVar, momentum, eps):
     count = counts.sum().item()
     mean = sum.sum(0) / count
-    return gathered(mean, squareSum.sum(0) / count - mean**2, count, runningMean, runningVar, momentum, eps)
+    return gathered(
+        mean, squareSum.sum(0) / count - mean**2, count, runningMean, runningVar, momentum, eps
+    )
 
 
 record(
@@ -79,7 +85,11 @@ record(
     **OPTIONS,
     reference=gather_sums,
     scale=TERMS,
-    samples=[lambda n: call(T(2, n), T(2, n, values=(20, 30)), data([6, 7], I32), T(n), T(n), 0.25, 0.125)],
+    samples=[
+        lambda n: call(
+            T(2, n), T(2, n, values=(20, 30)), data([6, 7], I32), T(n), T(n), 0.25, 0.125
+        )
+    ],
 )
 
 
@@ -113,7 +123,19 @@ record(
     scale=sums,
     samples=[
         lambda m, n: call(T(4, m, n), T(4, m, n), T(m), T(m), T(m), True, True, True),
-        call(T(2, 3, 5), T(2, 3, 5), T(3), T(3), None, False, True, False, sumDy=None, sumDyXmu=None, gradBias=None),
+        call(
+            T(2, 3, 5),
+            T(2, 3, 5),
+            T(3),
+            T(3),
+            None,
+            False,
+            True,
+            False,
+            sumDy=None,
+            sumDyXmu=None,
+            gradBias=None,
+        ),
     ],
 )
 
@@ -128,5 +150,9 @@ record(
     **OPTIONS,
     reference=elemt_backward,
     scale=4 * TERMS,
-    samples=[lambda m, n: call(T(4, m, n), T(4, m, n), T(m), T(m, values=POSITIVE), T(m), T(m), T(m), COUNTS)],
+    samples=[
+        lambda m, n: call(
+            T(4, m, n), T(4, m, n), T(m), T(m, values=POSITIVE), T(m), T(m), T(m), COUNTS
+        )
+    ],
 )

@@ -1,12 +1,9 @@
 import math
 
 from harness import (
-    ABS,
-    BOOL,
     F16,
     F32,
     F64,
-    I8,
     I32,
     I64,
     SPECIAL,

@@ -1,4 +1,22 @@
-from harness import ABS, BF16, BOOL, C64, F16, F32, F64, I8, I32, I64, SPECIAL, Out, T, call, data, opinfo, record
+from harness import (
+    ABS,
+    BF16,
+    BOOL,
+    C64,
+    F16,
+    F32,
+    F64,
+    I8,
+    I32,
+    I64,
+    SPECIAL,
+    Out,
+    T,
+    call,
+    data,
+    opinfo,
+    record,
+)
 
 record(
     "Cumsum",

@@ -1,12 +1,11 @@
 import math
 
 import torch
-
 from harness import (
-    C64,
     ABS,
     BF16,
     BOOL,
+    C64,
     F16,
     F32,
     F64,
@@ -73,7 +72,9 @@ record(
 record(
     "Mean",
     dtypes=(F32, F16, BF16, F64, C64),
-    reference=lambda self, dims, keepDim: (self if self.is_complex() else self.double()).mean(dims or None, keepdim=keepDim),
+    reference=lambda self, dims, keepDim: (self if self.is_complex() else self.double()).mean(
+        dims or None, keepdim=keepDim
+    ),
     scale=ABS,
     peer=lambda self, dims, keepDim: self.mean(dims, keepDim),
     samples=[
@@ -133,7 +134,9 @@ record(
     ulps=lambda self, dim: 4 + (self.shape[dim] if self.dim() else 0) ** 0.5,
     samples=[
         lambda m, n, dtype, dim=(-1, 0), keep=(False, True): call(T(m, n), dim, keep, dtype),
-        lambda dim=(0, 1): call(T(19, 41, values=(1, 4)), dim, False, I64, out=Out(dtype=I64)).on(I8),
+        lambda dim=(0, 1): call(T(19, 41, values=(1, 4)), dim, False, I64, out=Out(dtype=I64)).on(
+            I8
+        ),
         lambda n, dim=(0, 1): call(T(3, 2, n), dim, False, C64).on(C64),
         call(T(), 0, False, F32).on(F32),
     ],
@@ -149,6 +152,8 @@ record(
         call(T(3, 20, values=(900, 1000)), [1], True).on(F32),
         call(T(30, 3, values=SPECIAL), [1], False).on(F32),
         call(T(3, 4, values=(0, 1)), [1], False).on(C64),
-        call(T(3, 4), [1], False, out=Out(dtype=F32)).on(I8).judged(reference=lambda self: self.double().logsumexp(1)),
+        call(T(3, 4), [1], False, out=Out(dtype=F32))
+        .on(I8)
+        .judged(reference=lambda self: self.double().logsumexp(1)),
     ],
 )

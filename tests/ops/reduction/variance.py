@@ -1,9 +1,7 @@
 import math
 
 import torch
-
 from harness import BF16, C64, F32, F64, Out, T, call, data, record
-
 
 
 def var_mean(self, dims, correction, keepDim):
@@ -39,7 +37,8 @@ OPTIONS = {"dtypes": (F32, BF16, F64, C64), "ulps": 8}
 
 record(
     "VarMean",
-    reference=var_mean, peer=peer(torch.var_mean),
+    reference=var_mean,
+    peer=peer(torch.var_mean),
     scale=(None, 1),
     **OPTIONS,
     samples=[
@@ -54,11 +53,25 @@ record(
         call(T(2, 3), [1], 1, False, meanOut=Out(3)).rejected("meanOut"),
     ],
 )
-record("VarCorrection", reference=without_mean(var_mean), peer=peer(torch.var), **OPTIONS, samples=[typical])
+record(
+    "VarCorrection",
+    reference=without_mean(var_mean),
+    peer=peer(torch.var),
+    **OPTIONS,
+    samples=[typical],
+)
 record(
     "Std",
-    reference=without_mean(std_mean), peer=peer(torch.std),
+    reference=without_mean(std_mean),
+    peer=peer(torch.std),
     **OPTIONS,
     samples=[typical, call(data([3e30, -3e30]), [0], 0, False).on(F32).gives(3e30)],
 )
-record("StdMeanCorrection", reference=std_mean, peer=peer(torch.std_mean), scale=(None, 1), **OPTIONS, samples=[typical])
+record(
+    "StdMeanCorrection",
+    reference=std_mean,
+    peer=peer(torch.std_mean),
+    scale=(None, 1),
+    **OPTIONS,
+    samples=[typical],
+)

@@ -3,14 +3,15 @@
 #include <math.h>
 
 #include "base/arith.h"
-#include "base/number.h"
 #include "device/cpu/driver.h"
 #include "device/cpu/isa.h"
 #include "device/cpu/normalize/kernels/normalize.h"
+#include "device/cpu/normalize/kernels/short_rows.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/rows/rows.h"
 
 FH_KERNEL_TABLES(fh_normalize_kernels, fh_normalize_kernel_sets);
+FH_KERNEL_TABLES(fh_short_row_kernels, fh_short_row_kernel_sets);
 
 enum {
   STRIP = 16384,
@@ -20,10 +21,13 @@ enum {
   MOST_ROWS = 32,
   BATCH_ELEMENTS = 2048,
   SHORTEST_CHANNEL = 32,
+  FEW_ROWS = 8,  // would leave most lanes of the short rows' kernel idle
 };
 
 typedef struct {
   const fh_normalize_kernels *kernels;
+  const fh_operand *operands;
+  char *const *bases;
   fh_normalize_params params;
   fh_dtype type;  // that kernels load and store
   fh_rows input, weight, bias, out, mean, rstd;
@@ -89,32 +93,40 @@ static spread centred_spread(const normalization *job, reader *input, int64_t ro
 }
 
 FH_INLINE void write_statistics(const fh_rows *rows, int64_t first, int64_t count,
-                                const double *values) {
+                                const void *values) {
   if (rows->data) fh_row_scatter(rows, rows->data, first, count, values);
 }
 
-FH_INLINE void measure_rows(const normalization *job, reader *input, int64_t first, int64_t count,
+// False if FP32 has overflowed or underflowed on some row.
+FH_INLINE bool measure_rows(const normalization *job, reader *input, int64_t first, int64_t count,
                             fh_affine *affines) {
   const bool centred = job->params.centred;
   const double origin = 0;
   fh_moments moments[MOST_ROWS];
   double means[MOST_ROWS], rstds[MOST_ROWS];
+  bool are_safe = true;
   sum_moments(job, input, first, count, centred ? &origin : NULL, moments);
   for (int64_t i = 0; i < count; i++) {
     const spread row = centred ? centred_spread(job, input, first + i, moments[i])
                                : (spread){0, 0, moments[i].squares / (double)job->length};
+    const double padded = row.variance + job->params.epsilon;
+    are_safe &= padded >= FH_LEAST_SAFE_VARIANCE && padded < INFINITY;
     means[i] = row.centre + row.residue;
-    rstds[i] = 1 / sqrt(row.variance + job->params.epsilon);
+    rstds[i] = 1 / sqrt(padded);
     affines[i] = (fh_affine){row.centre, rstds[i], centred ? -row.residue * rstds[i] : -0.0};
   }
   write_statistics(&job->mean, first, count, means);
   write_statistics(&job->rstd, first, count, rstds);
+  return are_safe || job->type == ACL_DOUBLE;
 }
 
 static double read_one(const normalization *job, const fh_rows *rows, int64_t row, int64_t at) {
-  uint64_t element;
+  union {
+    float single;
+    double wide;
+  } element;
   fh_row_gather(rows, fh_row(rows, row), at, 1, &element);
-  return fh_number_load(job->type, &element).real;
+  return job->type == ACL_DOUBLE ? element.wide : element.single;
 }
 
 // Folds the patch's one weight and bias a row into that row's affine function.
@@ -149,31 +161,6 @@ FH_INLINE void scale_rows(const normalization *job, buffers *work, int64_t first
   }
 }
 
-static void normalize_rows(void *context, int64_t begin, int64_t end, void *scratch) {
-  const normalization *job = context;
-  char *space = scratch;
-  buffers work = {{&job->input, space},
-                  {&job->weight, space + BUFFER_BYTES},
-                  {&job->bias, space + 2 * BUFFER_BYTES},
-                  space + 3 * BUFFER_BYTES};
-  const int64_t batch = fh_min(MOST_ROWS, BATCH_ELEMENTS / (job->length + 1) + 1);
-  for (int64_t first = begin, count; first < end; first += count) {
-    count = fh_rows_in_run(&job->input, first, fh_min(batch, end - first));
-    fh_affine affines[MOST_ROWS];
-    measure_rows(job, &work.input, first, count, affines);
-    scale_rows(job, &work, first, count, affines);
-  }
-}
-
-// Kernels widen and round halves themselves when every strip has that one dtype.
-static fh_dtype kernel_type(const fh_operand *operands) {
-  const fh_dtype dtype = operands[FH_NORMALIZE_INPUT].view.dtype;
-  for (int i = FH_NORMALIZE_WEIGHT; i <= FH_NORMALIZE_OUT && dtype != ACL_DOUBLE; i++) {
-    if (operands[i].access != FH_ABSENT && operands[i].view.dtype != dtype) return ACL_FLOAT;
-  }
-  return dtype;
-}
-
 static int64_t constant_run(const fh_rows *rows, int64_t if_absent) {
   if (!rows->data) return if_absent;
   return rows->inner.stride[0] == 0 ? rows->inner.shape[0] : 1;
@@ -184,25 +171,114 @@ static int64_t channel_length(const normalization *job) {
   return weight >= SHORTEST_CHANNEL && (bias == 0 || bias == weight) ? weight : 0;
 }
 
-static void run_normalize(const fh_step *step, const fh_cpu_context *context) {
-  const fh_operand *operands = step->operands;
-  char *const *bases = context->bases;
-  normalization job;
-  job.kernels = fh_normalize_kernel_sets[fh_cpu_isa()];
-  job.params = *(const fh_normalize_params *)step->params;
-  job.type = kernel_type(operands);
-  const int row_rank = job.params.row_rank;
-  const int leading_rank = operands[FH_NORMALIZE_INPUT].view.rank - row_rank;
-  fh_rows_open(&job.input, &operands[FH_NORMALIZE_INPUT], bases, row_rank, job.type);
-  fh_rows_open(&job.weight, &operands[FH_NORMALIZE_WEIGHT], bases, row_rank, job.type);
-  fh_rows_open(&job.bias, &operands[FH_NORMALIZE_BIAS], bases, row_rank, job.type);
-  fh_rows_open(&job.out, &operands[FH_NORMALIZE_OUT], bases, row_rank, job.type);
-  fh_rows_open(&job.mean, &operands[FH_NORMALIZE_MEAN], bases, leading_rank, ACL_DOUBLE);
-  fh_rows_open(&job.rstd, &operands[FH_NORMALIZE_RSTD], bases, leading_rank, ACL_DOUBLE);
-  job.length = job.input.inner.count;
-  job.channel = channel_length(&job);
-  fh_parallel_for(job.input.outer.count, fh_grain_for(10 + 0.08 * (double)job.length),
-                  normalize_rows, &job);
+static void open_operands(normalization *job, fh_dtype type, fh_dtype statistics_type) {
+  const fh_operand *operands = job->operands;
+  const fh_dtype lane_type = type == ACL_DOUBLE ? type : ACL_FLOAT;
+  const int row_rank = job->params.row_rank,
+            rank = operands[FH_NORMALIZE_INPUT].view.rank - row_rank;
+  job->type = type;
+  fh_rows_open(&job->input, &operands[FH_NORMALIZE_INPUT], job->bases, row_rank, type);
+  fh_rows_open(&job->weight, &operands[FH_NORMALIZE_WEIGHT], job->bases, row_rank, lane_type);
+  fh_rows_open(&job->bias, &operands[FH_NORMALIZE_BIAS], job->bases, row_rank, lane_type);
+  fh_rows_open(&job->out, &operands[FH_NORMALIZE_OUT], job->bases, row_rank, type);
+  fh_rows_open(&job->mean, &operands[FH_NORMALIZE_MEAN], job->bases, rank, statistics_type);
+  fh_rows_open(&job->rstd, &operands[FH_NORMALIZE_RSTD], job->bases, rank, statistics_type);
 }
 
-const fh_cpu_driver fh_cpu_normalize = {run_normalize};
+static buffers buffers_in(const normalization *job, char *space) {
+  return (buffers){{&job->input, space},
+                   {&job->weight, space + BUFFER_BYTES},
+                   {&job->bias, space + 2 * BUFFER_BYTES},
+                   space + 3 * BUFFER_BYTES};
+}
+
+// It has buffers of its own, behind its caller's.
+__attribute__((cold)) static void normalize_in_fp64(normalization job, int64_t row, char *scratch) {
+  open_operands(&job, ACL_DOUBLE, ACL_DOUBLE);
+  buffers work = buffers_in(&job, scratch + 4 * BUFFER_BYTES);
+  fh_affine affine;
+  measure_rows(&job, &work.input, row, 1, &affine);
+  scale_rows(&job, &work, row, 1, &affine);
+}
+
+static void normalize_rows(void *context, int64_t begin, int64_t end, void *scratch) {
+  const normalization *job = context;
+  buffers work = buffers_in(job, scratch);
+  int64_t batch = fh_min(MOST_ROWS, BATCH_ELEMENTS / (job->length + 1) + 1);
+  for (int64_t first = begin; first < end;) {
+    const int64_t count = fh_rows_in_run(&job->input, first, fh_min(batch, end - first));
+    fh_affine affines[MOST_ROWS];
+    if (measure_rows(job, &work.input, first, count, affines)) {
+      scale_rows(job, &work, first, count, affines);
+    } else if (count == 1) {
+      normalize_in_fp64(*job, first, scratch);
+    } else {
+      batch = 1;  // A row's bits must not depend on its neighbours.
+      continue;
+    }
+    first += count;
+  }
+}
+
+static void normalize_short_rows(void *context, int64_t begin, int64_t end, void *scratch) {
+  const normalization *job = context;
+  const fh_short_row_kernels *kernels = fh_short_row_kernel_sets[fh_cpu_isa()];
+  buffers work = buffers_in(job, scratch);
+  float means[FH_MOST_SHORT_ROWS], rstds[FH_MOST_SHORT_ROWS];
+  for (fh_patch patch = {begin, 0, 0, job->length}; patch.first < end; patch.first += patch.count) {
+    patch.count =
+        fh_rows_in_run(&job->input, patch.first, fh_min(FH_MOST_SHORT_ROWS, end - patch.first));
+    const fh_short_rows rows = {job->type,
+                                job->params.centred,
+                                (float)job->params.epsilon,
+                                fh_patch_place(&job->out, patch, work.out_buffer),
+                                read_patch(&work.input, patch),
+                                read_patch(&work.weight, patch),
+                                read_patch(&work.bias, patch),
+                                patch.count,
+                                patch.n,
+                                means,
+                                rstds};
+    const bool are_safe = kernels->normalize(&rows);
+    if (rows.out.data == work.out_buffer) fh_patch_scatter(&job->out, patch, rows.out);
+    write_statistics(&job->mean, patch.first, patch.count, means);
+    write_statistics(&job->rstd, patch.first, patch.count, rstds);
+    for (int64_t i = 0; !are_safe && i < patch.count; i++) {
+      if (rstds[i] == 0) normalize_in_fp64(*job, patch.first + i, scratch);
+    }
+  }
+}
+
+_Static_assert(FH_MOST_SHORT_ROWS *FH_LONGEST_SHORT_ROW <= STRIP &&
+                   8 * BUFFER_BYTES <= FH_SCRATCH_BYTES,
+               "buffers must fit");
+
+static void run_normalize(const fh_step *step, const fh_cpu_context *context) {
+  const fh_operand *input = &step->operands[FH_NORMALIZE_INPUT],
+                   *out = &step->operands[FH_NORMALIZE_OUT];
+  normalization job;
+  job.kernels = fh_normalize_kernel_sets[fh_cpu_isa()];
+  job.operands = step->operands;
+  job.bases = context->bases;
+  job.params = *(const fh_normalize_params *)step->params;
+  job.length = 1;
+  for (int i = 1; i <= job.params.row_rank; i++)
+    job.length *= input->view.shape[input->view.rank - i];
+  const fh_dtype type = input->view.dtype == ACL_DOUBLE
+                            ? ACL_DOUBLE
+                            : fh_shared_float_type((const fh_operand *[]){input, out}, 2);
+  const bool is_short = type != ACL_DOUBLE && job.length > 0 &&
+                        job.length <= FH_LONGEST_SHORT_ROW &&
+                        fh_view_count(&input->view) / job.length >= FEW_ROWS;
+  open_operands(&job, type, is_short ? ACL_FLOAT : ACL_DOUBLE);
+  job.channel = channel_length(&job);
+  const int64_t grain = fh_grain_for((is_short ? 3 : 10) + 0.08 * (double)job.length);
+  fh_parallel_for(job.input.outer.count, is_short ? fh_round_up(grain, FH_MOST_SHORT_ROWS) : grain,
+                  is_short ? normalize_short_rows : normalize_rows, &job);
+}
+
+static bool declines(const fh_step *step) {
+  return fh_is_walked_crosswise(fh_view_of(step, FH_NORMALIZE_INPUT));
+}
+
+const fh_cpu_driver fh_cpu_normalize = {run_normalize, declines};

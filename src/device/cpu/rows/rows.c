@@ -2,7 +2,7 @@
 
 #include "base/arith.h"
 
-enum { SHORTEST_TILED_RUN = 48 };
+enum { SHORTEST_TILED_RUN = 48, FEW_ELEMENTS = 2048 };
 
 static void merge_axes(fh_axes *axes, const fh_view *view, int begin, int end) {
   int last = 0;
@@ -37,6 +37,25 @@ void fh_rows_open(fh_rows *rows, const fh_operand *operand, char *const *bases, 
                                                 : fh_cpu_conversion(compute, view->dtype);
 }
 
+fh_dtype fh_shared_float_type(const fh_operand *const *operands, int count) {
+  const fh_dtype dtype = operands[0]->view.dtype;
+  for (int i = 1; i < count; i++) {
+    if (operands[i]->access != FH_ABSENT && operands[i]->view.dtype != dtype) return ACL_FLOAT;
+  }
+  return dtype;
+}
+
+bool fh_is_walked_crosswise(const fh_view *view) {
+  int64_t last = -1;
+  for (int axis = view->rank - 1; axis >= 0; axis--) {
+    const int64_t stride = fh_abs(view->stride[axis]);
+    if (view->shape[axis] == 1) continue;
+    if (last < 0) last = stride;
+    if (stride > 0 && stride < last) return fh_view_count(view) > FEW_ELEMENTS;
+  }
+  return false;
+}
+
 // How many of the `n` elements from `start` lie on one run of the innermost axis.
 static int64_t run_length(const fh_axes *axes, int64_t start, int64_t n) {
   return axes->rank == 1 ? n : fh_min(n, axes->shape[0] - start % axes->shape[0]);
@@ -69,7 +88,8 @@ static bool is_one_strip(const fh_rows *rows, fh_patch patch, fh_strips values) 
 }
 
 void fh_patch_gather(const fh_rows *rows, fh_patch patch, fh_strips values) {
-  if (is_one_strip(rows, patch, values)) patch = (fh_patch){patch.first, 1, patch.start, patch.count * patch.n};
+  if (is_one_strip(rows, patch, values))
+    patch = (fh_patch){patch.first, 1, patch.start, patch.count * patch.n};
   for (int64_t i = 0; i < patch.count; i++) {
     fh_row_gather(rows, fh_row(rows, patch.first + i), patch.start, patch.n,
                   fh_strip_at(values, i));
@@ -77,7 +97,8 @@ void fh_patch_gather(const fh_rows *rows, fh_patch patch, fh_strips values) {
 }
 
 void fh_patch_scatter(const fh_rows *rows, fh_patch patch, fh_strips values) {
-  if (is_one_strip(rows, patch, values)) patch = (fh_patch){patch.first, 1, patch.start, patch.count * patch.n};
+  if (is_one_strip(rows, patch, values))
+    patch = (fh_patch){patch.first, 1, patch.start, patch.count * patch.n};
   for (int64_t i = 0; i < patch.count; i++) {
     fh_row_scatter(rows, fh_row(rows, patch.first + i), patch.start, patch.n,
                    fh_strip_at(values, i));

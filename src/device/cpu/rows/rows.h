@@ -25,6 +25,14 @@ typedef struct {
 void fh_rows_open(fh_rows *rows, const fh_operand *operand, char *const *bases, int row_rank,
                   fh_dtype compute);
 
+// For kernels that compute in FP32, and widen and round halves themselves: the dtype of the first
+// operand if those of the others that are present have it too, and otherwise FLOAT.
+fh_dtype fh_shared_float_type(const fh_operand *const *operands, int count);
+
+// Whether a view is large, and another of its axes is denser than the last. A driver that goes row
+// by row then does better to decline, since reductions and maps follow memory.
+bool fh_is_walked_crosswise(const fh_view *view);
+
 // Exchanges rows and columns.
 static inline void fh_rows_transpose(fh_rows *rows) {
   const fh_axes outer = rows->outer;

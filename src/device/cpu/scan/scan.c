@@ -39,7 +39,8 @@ FH_INLINE running advance(bool is_real, fh_reduce_op op, running so_far, fh_wide
   const fh_wide a = so_far.value;
   if (is_extreme(op)) {
     const fh_wide high = op == FH_REDUCE_MAX ? x : a, low = op == FH_REDUCE_MAX ? a : x;
-    const bool wins = is_real ? high.real >= low.real || isnan(x.real) : high.integer >= low.integer;
+    const bool wins =
+        is_real ? high.real >= low.real || isnan(x.real) : high.integer >= low.integer;
     return wins ? (running){x, at} : so_far;
   }
   if (is_real) return (running){{.real = op == FH_REDUCE_SUM ? a.real + x.real : a.real * x.real}};

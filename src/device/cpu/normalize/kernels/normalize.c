@@ -87,8 +87,8 @@ typedef struct {
 FH_INLINE void apply_vector(aclDataType type, strips row, int64_t i, int64_t n) {
   lanes y = lanes_sub(type, lanes_load(type, row.x, i, n), row.centre);
   y = lanes_fma(type, y, row.scale, row.shift);
-  if (row.weight) y = lanes_mul(type, y, lanes_load(type, row.weight, i, n));
-  if (row.bias) y = lanes_add(type, y, lanes_load(type, row.bias, i, n));
+  if (row.weight) y = lanes_mul(type, y, lanes_load(lane_type(type), row.weight, i, n));
+  if (row.bias) y = lanes_add(type, y, lanes_load(lane_type(type), row.bias, i, n));
   lanes_store(type, row.out, i, n, y);
 }
 
