@@ -4,8 +4,12 @@ file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/cli/*.c")
 add_executable(command ${sources} src/check/finding.c src/check/journal.c src/check/options.c
   src/base/json.c third_party/cJSON/cJSON.c)
 target_link_libraries(command PRIVATE foothill foothill_options)
-set_target_properties(command PROPERTIES
-  OUTPUT_NAME foothill
+set_target_properties(command PROPERTIES OUTPUT_NAME foothill)
+
+add_executable(npu-smi src/cli/npu_smi/main.c)
+target_link_libraries(npu-smi PRIVATE foothill foothill_options)
+add_dependencies(command npu-smi)
+set_target_properties(command npu-smi PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
   INSTALL_RPATH "$ORIGIN/../lib64"
   BUILD_WITH_INSTALL_RPATH ON)

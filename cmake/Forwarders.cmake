@@ -2,7 +2,7 @@
 # the static linker every public symbol, and the loader takes the definitions from the real library.
 # So all share one state, even as the copies that a wheel makes of symbolic links.
 set(FOOTHILL_PRELOADED ascendcl nnopbase opapi acl_op_compiler runtime hccl)
-set(FOOTHILL_FORWARDERS ${FOOTHILL_PRELOADED} acl_tdt_channel ge_runner graph)  # torch_npu links these
+set(FOOTHILL_FORWARDERS ${FOOTHILL_PRELOADED} acl_tdt_channel ge_runner graph hcomm)  # for torch_npu
 
 set(stubs "${PROJECT_BINARY_DIR}/forwarded_symbols.c")
 add_custom_command(

@@ -7,7 +7,7 @@ foreach(library cJSON Random123)
 endforeach()
 install(TARGETS foothill ${FOOTHILL_FORWARDERS} EXPORT Foothill
   LIBRARY DESTINATION lib64 INCLUDES DESTINATION include)
-install(TARGETS command RUNTIME DESTINATION bin)
+install(TARGETS command npu-smi RUNTIME DESTINATION bin)
 install(FILES cmake/set_env.sh LICENSE DESTINATION .)
 
 # SLEEF comes along, in a folder of its own so that LD_LIBRARY_PATH offers it to no other program.

@@ -72,6 +72,11 @@ HcclResult HcclRecv(void *recvBuf, uint64_t count, HcclDataType dataType, uint32
 HcclResult HcclBatchSendRecv(HcclSendRecvItem *sendRecvInfo, uint32_t itemNum, HcclComm comm,
                              aclrtStream stream);
 
+/* The thread's sends and receives between these become one batch for each communicator, which the
+ * outermost HcclGroupEnd queues. Collectives are queued at once, as ever. */
+HcclResult HcclGroupStart(void);
+HcclResult HcclGroupEnd(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,5 +1,6 @@
 """Starts the runtime when it is first needed, and restarts it when the settings change."""
 
+import atexit
 import ctypes
 import os
 import threading
@@ -51,11 +52,16 @@ def info() -> Any:
     return result
 
 
+@atexit.register
+def _destroy_idle_streams() -> None:
+    while _idle_streams:
+        check(api().aclrtDestroyStream(_idle_streams.pop()))
+
+
 def _stop() -> None:
     global _started
     with _lock:
-        while _idle_streams:
-            check(api().aclrtDestroyStream(_idle_streams.pop()))
+        _destroy_idle_streams()
         if _started:
             _started = False
             check(api().aclFinalize())

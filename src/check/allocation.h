@@ -6,6 +6,7 @@
 #pragma once
 
 #include "check/history.h"
+#include "check/labels.h"
 #include "check/written.h"
 #include "runtime/ranges.h"
 
@@ -29,6 +30,7 @@ typedef struct fh_allocation {
   bool is_inherited;  // through a fork
   bool is_exposed;    // the host has been caught touching it, and now may
   fh_written written;
+  fh_labels *dtypes, *tensors;  // see dtypes.h and tensors.h
   fh_history *history;
   fh_stretch *stretches;
   struct fh_guard *guard;
@@ -37,6 +39,12 @@ typedef struct fh_allocation {
 
 static inline bool fh_is_device_memory(const fh_allocation *allocation) {
   return allocation->kind == FH_RANGE_DEVICE || allocation->kind == FH_RANGE_RESERVED;
+}
+
+// Where the client made the tensor at this address, or else where the whole was allocated.
+static inline const fh_stack *fh_origin_of(const fh_allocation *allocation, int64_t address) {
+  const fh_label *tensor = fh_labels_find(&allocation->tensors, address, address + 1);
+  return tensor ? tensor->stack : allocation->allocated;
 }
 
 // The table of allocations, whose addresses do not overlap. The caller owns its members.

@@ -1,23 +1,26 @@
 // Switching the checker on as the library loads, its hooks, and its verdict at exit.
 //
 // Each of the checker's files uses only those that are named before it here; a test enforces it.
-//   finding, options, journal, table, stack, symbols, report   saying what was found
-//   region, written, order, history, pages, allocation         what is known of the program
-//   guard, host_access, faults                                 catching the host's loads and stores
-//   contexts, memory, handles                                  the rules for the lives of things
-//   use, nan, overlap, transfer, launch, ranks, work               the rules for work
-//   checker                                                    the hooks
+//   finding, options, journal, table, modules, python, stack, symbols, report   reports
+//   region, written, labels, order, history, pages, allocation   what is known of the program
+//   guard, host_access, faults                                   the host's loads and stores
+//   contexts, tensors, memory, handles, failures                 the rules for calls, and lives
+//   use, nan, overlap, dtypes, uploads, transfer, launch, ranks, work   the rules for work
+//   checker                                                      the hooks
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "check/contexts.h"
+#include "check/failures.h"
 #include "check/guard.h"
 #include "check/handles.h"
 #include "check/memory.h"
 #include "check/ranks.h"
 #include "check/report.h"
+#include "check/tensors.h"
+#include "check/uploads.h"
 #include "check/work.h"
 #include "plan/observer.h"
 #include "runtime/runtime.h"
@@ -89,7 +92,9 @@ static void unmapping(fh_range *range, const fh_mapping *mapping) {
 static void device_set(int device) {
   fh_check_lock();
   fh_device_was_set(device);
+  const bool is_client = fh_stack_here()->is_clients;
   fh_check_unlock();
+  if (is_client) fh_watch_tensors();
 }
 
 static void device_reset(int device) {
@@ -110,11 +115,29 @@ static void report_capture(const char *message, const char *fix) {
                     "%s", message);
 }
 
+// Programs that run on NPUs have met these codes, but no source says that they always would.
+static void report_doubt(fh_finding_kind kind, const char *message, const char *fix) {
+  const fh_stack *stack = fh_stack_here();
+  if (stack->is_clients) return;
+  fh_report_finding(&(fh_finding){kind, FH_WARNING, fh_current_call(), .stack = stack, .fix = fix},
+                    "%s", message);
+}
+
 static void misused(fh_misuse misuse, const void *subject) {
   fh_check_lock();
   switch (misuse) {
     case FH_MISUSE_NO_DEVICE:
       fh_report_no_device(fh_current_call(), fh_stack_here());
+      break;
+    case FH_MISUSE_NO_CONTEXT:
+      report_doubt(FH_NO_DEVICE,
+                   "this thread has no current device, which may be error 107002 on an NPU",
+                   "call aclrtSetDevice or aclrtSetCurrentContext first");
+      break;
+    case FH_MISUSE_SECOND_INIT:
+      report_doubt(FH_WRONG_CONTEXT,
+                   "the process has called it already, which is error 100002 on an NPU",
+                   "call it once, or accept ACL_ERROR_REPEAT_INITIALIZE");
       break;
     case FH_MISUSE_UNKNOWN_ADDRESS:
       fh_memory_bad_free(subject);
@@ -137,6 +160,8 @@ static void disown(fh_allocation *allocation) { allocation->is_inherited = true;
 static void after_fork_in_child(void) {
   fh_reports_after_fork();
   fh_forget_handles();
+  fh_forget_failures();
+  fh_forget_uploads();
   fh_visit_allocations(disown);
   fh_host_learn_everything();
   fh_guards_refresh();
@@ -170,6 +195,7 @@ __attribute__((constructor(101))) static void start(void) {
   }
   fh_reports_start();
   pthread_atfork(fh_check_lock, fh_check_unlock, after_fork_in_child);
+  fh_observe_failures(&fh_check_failure_observer);
   fh_observe_handles(&fh_check_handle_observer);
   fh_observe_plans(&plan_observer);
   fh_observe_hccl(&fh_check_hccl_observer);
@@ -181,6 +207,7 @@ static void conclude(int status, void *unused) {
   if (!fh_runtime.backend && !fh_any_handle_was_made()) return;  // it only links to the library
   fflush(NULL);
   fh_check_lock();
+  fh_report_all_failures();
   fh_report_leaks();
   const bool has_passed = fh_reports_conclude();
   fh_check_unlock();

@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PRINTED_FRAMES = 8 };
-
 const fh_rule fh_rules[FH_FINDING_KINDS] = {
     [FH_OUT_OF_BOUNDS] = {"out-of-bounds", "A view or copy leaves the bytes that were allocated"},
     [FH_USE_AFTER_FREE] = {"use-after-free", "Freed memory or a destroyed object is used"},
@@ -25,6 +23,8 @@ const fh_rule fh_rules[FH_FINDING_KINDS] = {
     [FH_MAKES_NAN] = {"nan", "An operator makes NaN or infinity from finite inputs"},
     [FH_DISPUTED] = {"disputed", "Sources disagree on what an operator computes"},
     [FH_BAD_COLLECTIVE] = {"collective", "Ranks disagree, or one waits for what never comes"},
+    [FH_FAILED_CALL] = {"failed-call", "A call is refused, and the program goes on"},
+    [FH_WRONG_DTYPE] = {"dtype", "Bytes of one floating type are read as another"},
 };
 
 const char *const fh_severity_names[FH_SEVERITIES] = {"error", "warning", "note"};
@@ -43,17 +43,43 @@ int fh_rule_find(const char *name) {
   return -1;
 }
 
-static void print_party(FILE *out, const fh_party *party) {
+const fh_frame *fh_location_of(const fh_party *party) {
+  const fh_frame *best = NULL;
+  int best_merit = -1;
+  for (const fh_frame *frame = party->frames; frame < party->frames + party->depth; frame++) {
+    const int merit = frame->role == FH_PLUMBING  ? 0
+                      : !frame->file[0]           ? 1
+                      : frame->role == FH_LIBRARY ? 2
+                                                  : 3;
+    if (merit <= best_merit) continue;
+    best = frame;
+    best_merit = merit;
+  }
+  return best;
+}
+
+static void print_frame(FILE *out, const char *word, const fh_frame *frame) {
+  fprintf(out, "    %s %s ", word, frame->function[0] ? frame->function : "?");
+  if (frame->file[0]) {
+    fprintf(out, "(%s:%d)\n", frame->file, frame->line);
+  } else {
+    fprintf(out, "(%s+%#" PRIx64 ")\n", frame->module, frame->offset);
+  }
+}
+
+static void print_party(FILE *out, const fh_party *party, int room) {
   if (party->depth > 0 && party->label[0]) fprintf(out, "  %s\n", party->label);
-  for (int i = 0; i < party->depth && i < PRINTED_FRAMES; i++) {
-    const fh_frame *frame = &party->frames[i];
-    fprintf(out, "    %s %s ", i == 0 ? "at" : "by", frame->function[0] ? frame->function : "?");
-    if (frame->file[0]) {
-      fprintf(out, "(%s:%d)\n", frame->file, frame->line);
+  const fh_frame *location = fh_location_of(party);
+  bool is_cut = party->is_cut;
+  for (const fh_frame *frame = party->frames; frame < party->frames + party->depth; frame++) {
+    if (frame->role == FH_PLUMBING && frame != location) continue;
+    if (room-- > 0 || frame == location) {
+      print_frame(out, frame < location ? "in" : frame == location ? "at" : "by", frame);
     } else {
-      fprintf(out, "(%s+%#" PRIx64 ")\n", frame->module, frame->offset);
+      is_cut = true;
     }
   }
+  if (is_cut) fputs("    ... and more, which --frames shows\n", out);
 }
 
 void fh_report_print(const fh_report *report) {
@@ -63,8 +89,9 @@ void fh_report_print(const fh_report *report) {
   if (!out) return;
   fprintf(out, "foothill: %s [%s] in %s\n  %s: %s\n", fh_severity_names[report->severity],
           fh_rules[report->kind].name, report->process, report->call, report->message);
-  print_party(out, &report->culprit);
-  print_party(out, &report->other);
+  print_party(out, &report->culprit, report->printed_frames);
+  print_party(out, &report->other, report->printed_frames);
+  if (report->streams[0]) fprintf(out, "  %s\n", report->streams);
   if (report->fix[0]) fprintf(out, "  fix: %s\n", report->fix);
   fputc('\n', out);
   if (fclose(out) == 0) fwrite(text, 1, length, stderr);

@@ -22,6 +22,8 @@ typedef enum {
   FH_MAKES_NAN,
   FH_DISPUTED,
   FH_BAD_COLLECTIVE,
+  FH_FAILED_CALL,
+  FH_WRONG_DTYPE,
   FH_FINDING_KINDS,
 } fh_finding_kind;
 
@@ -38,27 +40,41 @@ typedef enum { FH_ERROR, FH_WARNING, FH_NOTE, FH_SEVERITIES } fh_severity;
 
 extern const char *const fh_severity_names[FH_SEVERITIES];
 
-enum { FH_MAX_FRAMES = 16 };
+// Of native code, and as many again of Python.
+enum { FH_MAX_FRAMES = 48 };
+
+typedef enum {
+  FH_OWN,       // the program's
+  FH_LIBRARY,   // shown, but not where a finding is placed
+  FH_PLUMBING,  // libc, the interpreter, PyTorch: only suppressions see it
+} fh_frame_role;
 
 // Texts are empty where nothing is known, and hold no control characters.
 typedef struct {
   char function[128], file[320], module[64];
+  char folder[256];  // that `file` is relative to, if it is and that could be found
   int32_t line;
+  fh_frame_role role;
   uint64_t offset;  // in the module
 } fh_frame;
 
 typedef struct {
   char label[128];
   int32_t depth;
-  fh_frame frames[FH_MAX_FRAMES];  // innermost first
+  bool is_cut;
+  fh_frame frames[2 * FH_MAX_FRAMES];  // innermost first
 } fh_party;
+
+// The innermost of the program's own frames that has a line, or else the best there is, or null.
+const fh_frame *fh_location_of(const fh_party *party);
 
 // Plain bytes, so that it can pass from a process to its launcher.
 typedef struct {
   fh_finding_kind kind;
   fh_severity severity;
   bool is_deferred;  // the launcher is to print it: the process's standard error leads elsewhere
-  char process[64], call[64], message[640], fix[256];
+  int32_t printed_frames;
+  char process[200], call[64], message[640], streams[400], fix[256];
   fh_party culprit, other;
 } fh_report;
 

@@ -154,6 +154,7 @@ static struct {
 } leaks;
 
 static void add_leak(const char *what, const char *fix, const fh_stack *stack, uint64_t bytes) {
+  if (stack->is_clients) return;  // the program cannot release what torch_npu keeps
   const uint64_t key = fh_hash(fh_hash(0, (uintptr_t)what), (uintptr_t)stack);
   fh_table_entry *position = fh_table_enter(&leaks.positions, key);
   if (!position->number) {
@@ -176,9 +177,10 @@ static int compare_leaks(const void *left, const void *right) {
   const leak *a = left, *b = right;
   if (a->bytes != b->bytes) return a->bytes > b->bytes ? -1 : 1;
   if (a->count != b->count) return a->count > b->count ? -1 : 1;
-  int i = 0;
-  while (i < FH_MAX_FRAMES - 1 && a->stack->pcs[i] == b->stack->pcs[i]) i++;
-  return (a->stack->pcs[i] > b->stack->pcs[i]) - (a->stack->pcs[i] < b->stack->pcs[i]);
+  for (int i = 0; i < a->stack->depth && i < b->stack->depth; i++) {
+    if (a->stack->pcs[i] != b->stack->pcs[i]) return a->stack->pcs[i] < b->stack->pcs[i] ? -1 : 1;
+  }
+  return 0;
 }
 
 static void report_leak(const leak *group) {

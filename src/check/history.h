@@ -14,6 +14,7 @@ typedef struct {
   const void *graph;  // that it was captured in, or null if it runs
   const char *call, *argument;
   const fh_stack *stack;
+  const fh_stack *origin, *stream_created;  // where its tensor and its stream were made
   fh_region region;
 } fh_access;
 

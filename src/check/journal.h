@@ -4,15 +4,17 @@
 
 #include <sys/types.h>
 
-#include "check/finding.h"
+#include "check/options.h"
 
 #define FH_JOURNAL_VARIABLE "FOOTHILL_CHECK_JOURNAL"
 
 typedef struct {
   dev_t stderr_device;  // the launcher's
   ino_t stderr_inode;
+  char launchers_test[1024];  // PYTEST_CURRENT_TEST, if the launcher itself runs in a test
   _Atomic uint64_t launches, findings[FH_SEVERITIES], repeats, suppressed, unprinted;
   _Atomic uint64_t signatures[1 << 13];  // of the reports, to fold them across processes
+  _Atomic uint64_t claims[FH_MAX_CLAIMS];
 } fh_tally;
 
 // Null if the file cannot be mapped.

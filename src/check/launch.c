@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "check/dtypes.h"
 #include "check/handles.h"
 #include "check/overlap.h"
 
@@ -47,6 +48,11 @@ static void check_descriptor(const fh_job *job, const fh_use *use) {
                     fh_use_text(use).text);
 }
 
+// `foothill.ops` runs on the arrays that it is given, and is no model of a program for an NPU.
+static bool takes_arrays(const fh_job *job) {
+  return job->stack->python && job->stack->python->is_from_binding;
+}
+
 static void check_arguments(fh_job *job) {
   const fh_plan *plan = job->work->launch.plan;
   make_room(plan->slot_count);
@@ -63,7 +69,8 @@ static void check_arguments(fh_job *job) {
     use->allocation = fh_allocation_at(use->address);
     use->region = fh_region_of_view(use->address, &slot->view);
     operands.touched[operands.touched_count++] = use;
-    if (is_host_memory(use->allocation)) report_host_memory(job, use, FH_HOST_ACCESS);
+    if (is_host_memory(use->allocation) && !takes_arrays(job))
+      report_host_memory(job, use, FH_HOST_ACCESS);
     if (use->allocation) fh_check_operand(job, use, i);
     if (job->route != FH_ROUTE_REPLAY) check_descriptor(job, use);
   }
@@ -117,6 +124,7 @@ static void check_workspace(const fh_job *job) {
   fh_check_order(job, &workspace, &workspace.region, FH_WRITE);
   if (job->will_run && job->route != FH_ROUTE_CAPTURE) {
     fh_written_set_region(&workspace.allocation->written, &workspace.region, false);
+    fh_note_dtype_written(job, &workspace, &workspace.region);
   }
 }
 
@@ -126,11 +134,14 @@ static void check_written(const fh_job *job, const fh_use *use, const fh_region 
   fh_finding finding = fh_finding_for(
       job, use, FH_UNINITIALIZED_READ,
       "write or clear it first; lending memory as a workspace undoes earlier writes");
-  finding.other = use->allocation->allocated;
+  const fh_label *tensor = fh_labels_find(&use->allocation->tensors, gap, gap + 1);
+  if (job->stack->is_clients) finding.fix = "write it first, or make it with torch.zeros";
+  finding.other = fh_origin_of(use->allocation, gap);
   finding.other_label = "it was allocated";
-  fh_report_finding(&finding,
-                    "%s is read, but nothing has written byte %" PRId64 " of its allocation",
-                    fh_use_text(use).text, gap - (intptr_t)use->allocation->address);
+  fh_report_finding(&finding, "%s is read, but nothing has written byte %" PRId64 " of its %s",
+                    fh_use_text(use).text,
+                    gap - (tensor ? tensor->first : (intptr_t)use->allocation->address),
+                    tensor ? "storage" : "allocation");
 }
 
 // With FH_PARTLY, the part is a guess that errs on the large side.
@@ -140,8 +151,10 @@ static void check_part(const fh_job *job, const fh_use *use, const fh_region *pa
   if (job->route == FH_ROUTE_CAPTURE) return;
   if (access & FH_WRITE) {
     fh_written_set_region(&use->allocation->written, part, true);
+    fh_note_dtype_written(job, use, part);
   } else if (!(access & FH_PARTLY)) {
     check_written(job, use, part);
+    fh_check_dtype_read(job, use, part);
   }
 }
 

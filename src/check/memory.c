@@ -118,6 +118,8 @@ static void forget(fh_allocation *allocation) {
     free(stretch);
   }
   fh_written_destroy(&allocation->written);
+  fh_labels_destroy(&allocation->dtypes);
+  fh_labels_destroy(&allocation->tensors);
   free(allocation);
 }
 
@@ -183,6 +185,7 @@ void fh_memory_mapped(fh_range *range, const fh_mapping *mapping) {
   *link = added;
   const bool may_hold_data = fh_table_enter(&mapped_before, (uintptr_t)mapping->physical)->number++;
   fh_written_set(&reservation->written, first, end, may_hold_data);
+  fh_labels_erase(&reservation->dtypes, first, end);
   fh_pages_seal((char *)first, mapping->bytes);
 }
 

@@ -4,18 +4,21 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-enum { DEFAULT_ERROR_LIMIT = 100, GENERATED_FRAMES = 3, ANY_KIND = -1 };
+enum { DEFAULT_ERROR_LIMIT = 100, DEFAULT_FRAMES = 8, GENERATED_FRAMES = 3, MOST_PATTERNS = 17 };
+enum { ANY_KIND = -1, NO_CLAIM = -1 };
 
 struct fh_suppression {
   fh_suppression *next;
   int kind;
+  int claim;  // of a line that begins with `one`
   int count;
-  const char *patterns[FH_MAX_FRAMES + 1];
+  const char *patterns[MOST_PATTERNS];
   char text[];
 };
 
@@ -82,14 +85,36 @@ static void read_error_limit(fh_check_options *options, char *text, const char *
   options->error_limit = limit ? limit : UINT64_MAX;
 }
 
-// "NAME PATTERN | PATTERN ...".
+static void read_frames(fh_check_options *options, char *text, const char *place) {
+  char *end;
+  const long frames = strtol(text, &end, 10);
+  if (*end || frames < 1 || frames > FH_MAX_FRAMES) {
+    fh_check_give_up("%s is \"%s\"; expected a number from 1 to %d", place, text, FH_MAX_FRAMES);
+  }
+  options->frames = (int)frames;
+}
+
+static int next_claim(const fh_check_options *options, const char *place) {
+  const fh_suppression *latest = options->suppressions;
+  while (latest && latest->claim == NO_CLAIM) latest = latest->next;
+  if (latest && latest->claim + 1 == FH_MAX_CLAIMS) fh_check_give_up("%s: too many lines", place);
+  return latest ? latest->claim + 1 : 0;
+}
+
+// "[one] NAME PATTERN | PATTERN ...".
 static void add_suppression(fh_check_options *options, const char *line, const char *place) {
   fh_suppression *added = fh_check_need(calloc(1, sizeof *added + strlen(line) + 1));
   char *rest = memcpy(added->text, line, strlen(line) + 1);
   const char *name = strsep(&rest, " \t:");
+  added->claim = NO_CLAIM;
+  if (rest && strcasecmp(name, "one") == 0) {
+    added->claim = next_claim(options, place);
+    rest = trim(rest);
+    name = strsep(&rest, " \t:");
+  }
   added->kind = strcmp(name, "*") == 0 ? ANY_KIND : find_kind(name, place);
   while (rest) {
-    if (added->count > FH_MAX_FRAMES) fh_check_give_up("%s: too many patterns", place);
+    if (added->count == MOST_PATTERNS) fh_check_give_up("%s: too many patterns", place);
     const char *pattern = trim(strsep(&rest, "|"));
     if (!*pattern) fh_check_give_up("%s: a pattern is empty", place);
     added->patterns[added->count++] = pattern;
@@ -132,9 +157,12 @@ fh_check_options fh_check_options_read(void) {
       {"FOOTHILL_CHECK_DISABLE", "--disable", read_disabled},
       {"FOOTHILL_CHECK_FAIL_ON", "--fail-on", read_failure_level},
       {"FOOTHILL_CHECK_ERROR_LIMIT", "--error-limit", read_error_limit},
+      {"FOOTHILL_CHECK_FRAMES", "--frames", read_frames},
       {"FOOTHILL_CHECK_SUPPRESSIONS", "--suppressions", read_suppressions},
   };
-  fh_check_options options = {.enabled = ~(1U << FH_MAKES_NAN), .error_limit = DEFAULT_ERROR_LIMIT};
+  fh_check_options options = {.enabled = ~(1U << FH_MAKES_NAN),
+                              .error_limit = DEFAULT_ERROR_LIMIT,
+                              .frames = DEFAULT_FRAMES};
   for (size_t i = 0; i < sizeof table / sizeof table[0]; i++) {
     const char *value = getenv(table[i].variable);
     if (!value) continue;
@@ -164,8 +192,7 @@ static bool matches_frame(const char *pattern, const fh_frame *frame) {
 }
 
 // The patterns must match, in order, some of the call and its frames.
-static bool suppresses(const fh_suppression *suppression, const fh_report *report) {
-  if (suppression->kind != ANY_KIND && suppression->kind != (int)report->kind) return false;
+static bool matches_with_gaps(const fh_suppression *suppression, const fh_report *report) {
   int matched = suppression->count > 0 && matches(suppression->patterns[0], report->call);
   for (int i = 0; i < report->culprit.depth && matched < suppression->count; i++) {
     matched += matches_frame(suppression->patterns[matched], &report->culprit.frames[i]);
@@ -173,10 +200,47 @@ static bool suppresses(const fh_suppression *suppression, const fh_report *repor
   return matched == suppression->count;
 }
 
-bool fh_is_suppressed(const fh_check_options *options, const fh_report *report) {
-  const fh_suppression *suppression = options->suppressions;
-  while (suppression && !suppresses(suppression, report)) suppression = suppression->next;
-  return suppression != NULL;
+// Null for plumbing, which differs between machines.
+static const char *steady_name(const fh_frame *frame) {
+  if (frame->role == FH_PLUMBING) return NULL;
+  if (strcmp(frame->function, "<module>") == 0) return basename(frame->file);
+  return frame->function[0] ? frame->function : frame->module[0] ? frame->module : NULL;
+}
+
+// They must match the call, and then its innermost frames.
+static bool matches_exactly(const fh_suppression *suppression, const fh_report *report) {
+  if (suppression->count == 0) return true;
+  if (!matches(suppression->patterns[0], report->call)) return false;
+  int matched = 1;
+  for (int i = 0; i < report->culprit.depth && matched < suppression->count; i++) {
+    const fh_frame *frame = &report->culprit.frames[i];
+    if (steady_name(frame) && !matches_frame(suppression->patterns[matched++], frame)) return false;
+  }
+  return matched == suppression->count;
+}
+
+static bool is_of_kind(const fh_suppression *suppression, const fh_report *report) {
+  return suppression->kind == ANY_KIND || suppression->kind == (int)report->kind;
+}
+
+bool fh_is_suppressed(const fh_check_options *options, const fh_report *report, uint64_t signature,
+                      _Atomic uint64_t *claims) {
+  for (const fh_suppression *each = options->suppressions; each; each = each->next) {
+    if (!is_of_kind(each, report)) continue;
+    if (each->claim != NO_CLAIM && claims[each->claim] == signature) return true;
+    if (each->claim == NO_CLAIM && matches_with_gaps(each, report)) return true;
+  }
+  for (const fh_suppression *each = options->suppressions; each; each = each->next) {
+    if (each->claim == NO_CLAIM || !is_of_kind(each, report) || !matches_exactly(each, report)) {
+      continue;
+    }
+    uint64_t holder = 0;
+    if (atomic_compare_exchange_strong(&claims[each->claim], &holder, signature) ||
+        holder == signature) {
+      return true;
+    }
+  }
+  return false;
 }
 
 static void print_pattern(FILE *out, const char *text) {
@@ -187,13 +251,14 @@ char *fh_suppression_for(const fh_report *report) {
   char *line = NULL;
   size_t length = 0;
   FILE *out = fh_check_need(open_memstream(&line, &length));
-  fprintf(out, "%s ", fh_rules[report->kind].name);
+  fprintf(out, "one %s ", fh_rules[report->kind].name);
   print_pattern(out, report->call);
-  for (int i = 0; i < report->culprit.depth && i < GENERATED_FRAMES; i++) {
-    const fh_frame *frame = &report->culprit.frames[i];
-    if (!frame->function[0] && !frame->module[0]) continue;
+  for (int i = 0, printed = 0; i < report->culprit.depth && printed < GENERATED_FRAMES; i++) {
+    const char *name = steady_name(&report->culprit.frames[i]);
+    if (!name) continue;
     fputs(" | ", out);
-    print_pattern(out, frame->function[0] ? frame->function : frame->module);
+    print_pattern(out, name);
+    printed++;
   }
   fputc('\n', out);
   return fh_check_need(fclose(out) == 0 ? line : NULL);

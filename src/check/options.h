@@ -11,6 +11,7 @@ typedef struct {
   uint32_t enabled;  // a bit for each kind
   bool is_strict;    // warnings count as errors
   uint64_t error_limit;
+  int frames;  // to print
   fh_suppression *suppressions;
 } fh_check_options;
 
@@ -18,9 +19,14 @@ typedef struct {
 fh_check_options fh_check_options_read(void);
 void fh_check_options_release(fh_check_options options);
 
-bool fh_is_suppressed(const fh_check_options *options, const fh_report *report);
+// A line that begins with `one` serves a single finding. `claims` holds the signature that each has
+// served, for all the processes of a run.
+enum { FH_MAX_CLAIMS = 1 << 14 };
 
-// The line that suppresses a report, from malloc.
+bool fh_is_suppressed(const fh_check_options *options, const fh_report *report, uint64_t signature,
+                      _Atomic uint64_t *claims);
+
+// The line that suppresses a report and no other, from malloc.
 char *fh_suppression_for(const fh_report *report);
 
 // Prints a message and ends the process with status 2: no verdict could be reached.

@@ -23,11 +23,19 @@ typedef struct {
   const fh_stack *other;  // the allocation, the free or the racing work; may be null
   const char *other_label;
   const char *fix;
+  const fh_stack *cause;  // may be null; findings of one kind that share it are folded
+  struct {
+    int32_t id;
+    const fh_stack *created;  // null where there is nothing to say
+  } streams[2];
 } fh_finding;
 
 // False if the finding is disabled or suppressed.
 __attribute__((cold, format(printf, 2, 3))) bool fh_report_finding(const fh_finding *finding,
                                                                    const char *format, ...);
+
+// Whether any error, or use of what is destroyed, has been found at this stack, suppressed or not.
+bool fh_has_error(const fh_stack *stack);
 
 // These need no lock.
 void fh_reports_start(void);

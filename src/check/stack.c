@@ -5,8 +5,10 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unwind.h>
 
+#include "check/modules.h"
 #include "check/options.h"
 #include "check/table.h"
 
@@ -18,20 +20,26 @@ extern const char _etext[] __attribute__((visibility("hidden")));
 static fh_table hops;    // bytes to the next return address, or LAST_HOP
 static fh_table stacks;  // by the hash of their addresses
 
+static int most_frames = 16;
+
+void fh_deepen_stacks(int frames) {
+  if (frames > most_frames) most_frames = frames;
+}
+
 typedef struct {
-  fh_stack stack;
+  uintptr_t *pcs;
   uint64_t hash;
-  int skipped;
+  int depth, skipped;
 } walk;
 
 // False once the stack is full.
 static bool add_frame(walk *walked, uintptr_t pc) {
-  if (walked->stack.depth == 0 && pc >= (uintptr_t)__ehdr_start && pc < (uintptr_t)_etext) {
+  if (walked->depth == 0 && pc >= (uintptr_t)__ehdr_start && pc < (uintptr_t)_etext) {
     return ++walked->skipped < MAX_LIBRARY_FRAMES;
   }
   walked->hash = fh_hash(walked->hash, pc);
-  walked->stack.pcs[walked->stack.depth++] = pc;
-  return walked->stack.depth < FH_MAX_FRAMES;
+  walked->pcs[walked->depth++] = pc;
+  return walked->depth < most_frames;
 }
 
 // A function that aligns its frame has one size for each alignment at which it is entered.
@@ -58,7 +66,8 @@ __attribute__((no_sanitize("address", "thread"))) static const fh_stack *hop_fro
     const uintptr_t *slot) {
   const uintptr_t *top = top_of_stack(slot);
   if (!top) return NULL;
-  walk walked = {.hash = 1};
+  uintptr_t pcs[FH_MAX_FRAMES];
+  walk walked = {pcs, .hash = 1};
   while (add_frame(&walked, *slot - 1)) {
     const fh_table_entry *hop = fh_table_find(&hops, hop_key(*slot, slot));
     if (!hop) return NULL;
@@ -116,23 +125,46 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *ar
   return _URC_END_OF_STACK;
 }
 
+static fh_stack *keep(const walk *walked) {
+  const size_t bytes = walked->depth * sizeof *walked->pcs;
+  fh_stack *kept = fh_check_need(malloc(sizeof *kept + bytes));
+  *kept = (fh_stack){walked->depth, memcpy(kept + 1, walked->pcs, bytes),
+                     .is_cut = walked->depth == most_frames,
+                     .is_clients = walked->depth > 0 && fh_is_client(fh_module_at(walked->pcs[0]))};
+  return kept;
+}
+
 static const fh_stack *unwind_from(const uintptr_t *slot) {
-  unwinding state = {.walked.hash = 1, .first_pc = slot ? *slot : 0, .slot = slot};
+  uintptr_t pcs[FH_MAX_FRAMES];
+  unwinding state = {{pcs, .hash = 1}, .first_pc = slot ? *slot : 0, .slot = slot};
   _Unwind_Backtrace(visit_frame, &state);
   if (state.has_begun && state.slot) note_hop(state.slot, LAST_HOP);
   fh_table_entry *entry = fh_table_enter(&stacks, state.walked.hash);
-  if (!entry->pointer) {
-    entry->pointer = fh_check_need(malloc(sizeof(fh_stack)));
-    *(fh_stack *)entry->pointer = state.walked.stack;
-  }
+  if (!entry->pointer) entry->pointer = keep(&state.walked);
   return entry->pointer;
+}
+
+// The client runs a backward pass on a thread of its own, while the program's waits for it.
+static const fh_stack *with_python(const fh_stack *native) {
+  static const fh_python_stack *latest;
+  const fh_python_stack *own = fh_python_stack_here(most_frames);
+  if (own) latest = own;
+  if (!own && !(latest && native->is_clients)) return native;
+  const uint64_t key = fh_hash(fh_hash(!own, (uintptr_t)native), (uintptr_t)latest);
+  fh_table_entry *entry = fh_table_enter(&stacks, key);
+  if (entry->pointer) return entry->pointer;
+  fh_stack *both = entry->pointer = fh_check_need(malloc(sizeof *both));
+  *both = *native;
+  both->python = latest;
+  both->is_borrowed = !own;
+  return both;
 }
 
 __attribute__((noinline)) const fh_stack *fh_stack_here(void) {
   const uintptr_t *slot = (const uintptr_t *)__builtin_frame_address(0) + 1;
   const fh_stack *volatile stack = hop_from(slot);  // a tail call would give up the slot
   if (!stack) stack = unwind_from(slot);
-  return stack;
+  return with_python(stack);
 }
 
-const fh_stack *fh_stack_of_fault(void) { return unwind_from(NULL); }
+const fh_stack *fh_stack_of_fault(void) { return with_python(unwind_from(NULL)); }

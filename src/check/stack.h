@@ -3,13 +3,20 @@
 
 #include <stddef.h>
 
-#include "check/finding.h"
+#include "check/python.h"
 
 // Equal stacks are one object, which lasts as long as the process.
 typedef struct {
   int depth;
-  uintptr_t pcs[FH_MAX_FRAMES];  // within each calling instruction, innermost first
+  const uintptr_t *pcs;  // within each calling instruction, innermost first
+  bool is_cut;
+  bool is_clients;                // torch_npu made the call
+  bool is_borrowed;               // the Python frames are those of the latest call that had any
+  const fh_python_stack *python;  // null if there are none
 } fh_stack;
+
+// Keeps at least this many frames. Call it before any stack is taken.
+void fh_deepen_stacks(int frames);
 
 // From the program's call into the library, outwards.
 const fh_stack *fh_stack_here(void);

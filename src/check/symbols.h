@@ -6,7 +6,7 @@
 
 void fh_stack_describe(const fh_stack *stack, fh_party *party);
 
-// "train.c:12", of the innermost frame.
+// "train.c:12", where a finding would be placed.
 fh_text fh_stack_line(const fh_stack *stack);
 
 // Copies text that came from the program, without its control characters.

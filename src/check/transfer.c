@@ -1,5 +1,8 @@
 #include "check/transfer.h"
 
+#include "check/dtypes.h"
+#include "check/uploads.h"
+
 static void describe(const fh_work *work, size_t operand, fh_use *use) {
   const fh_transfer *transfer = &work->transfer;
   use->argument = work->kind == FH_WORK_FILL ? "ptr" : operand == FH_SOURCE ? "src" : "dst";
@@ -57,11 +60,14 @@ void fh_check_transfer(fh_job *job) {
     }
   }
   if (is_refused) return;
+  fh_watch_upload(job);
 
   const fh_use *to = &uses[FH_DESTINATION], *from = count > 1 ? &uses[FH_SOURCE] : NULL;
   if (from) check_distinct(job, to, from);
   if (from && from->allocation) fh_check_order(job, from, &from->region, FH_READ);
   if (!to->allocation) return;
   fh_check_order(job, to, &to->region, FH_WRITE);
-  if (job->route != FH_ROUTE_CAPTURE) carry_written(job, to, from);
+  if (job->route == FH_ROUTE_CAPTURE) return;
+  carry_written(job, to, from);
+  fh_carry_dtypes(to, from);
 }

@@ -1,6 +1,7 @@
 #include "check/use.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "check/contexts.h"
 #include "check/faults.h"
@@ -76,13 +77,19 @@ static void report_out_of_bounds(const fh_job *job, const fh_use *use) {
                 : "check the count and the pointer against the size allocated");
   finding.other = allocation->allocated;
   finding.other_label = "it was allocated";
-  fh_report_finding(
-      &finding, "%s covers bytes %" PRId64 " to %" PRId64 " of %s %zu bytes%s",
-      fh_use_text(use).text, fh_first_byte(&use->region) - start,
-      fh_end_byte(&use->region) - start - 1,
-      allocation->kind == FH_RANGE_RESERVED ? "a reservation of" : "an allocation of",
-      allocation->bytes,
-      allocation->kind == FH_RANGE_RESERVED ? ", and not all of them are mapped" : "");
+  char layout[sizeof(fh_text) + 64] = "";
+  if (use->slot) {
+    const fh_view *view = &use->slot->view;
+    snprintf(layout, sizeof layout, "; its strides are %s, and its offset is %" PRId64,
+             fh_dims_text(view->rank, view->stride).text, view->offset);
+  }
+  fh_report_finding(&finding, "%s covers bytes %" PRId64 " to %" PRId64 " of %s %zu bytes%s%s",
+                    fh_use_text(use).text, fh_first_byte(&use->region) - start,
+                    fh_end_byte(&use->region) - start - 1,
+                    allocation->kind == FH_RANGE_RESERVED ? "a reservation of" : "an allocation of",
+                    allocation->bytes,
+                    allocation->kind == FH_RANGE_RESERVED ? ", and not all of them are mapped" : "",
+                    layout);
 }
 
 void fh_check_operand(fh_job *job, const fh_use *use, size_t operand) {
@@ -116,6 +123,19 @@ static bool is_certain_conflict(void *context, fh_access *other) {
   return false;
 }
 
+// Some races are not for want of an event, but come from how memory is handed out.
+static void name_shared_memory(const fh_use *use, const fh_access *own, const fh_access *other,
+                               fh_finding *finding) {
+  if (own->origin != other->origin) {
+    finding->fix =
+        "the other work's tensor was freed, and its memory reused; keep it alive, or call "
+        "record_stream on it";
+  } else if (!strcmp(use->argument, "workspace") && !strcmp(other->argument, "workspace")) {
+    finding->cause = own->origin;
+    finding->fix = "give each stream a workspace of its own";
+  }
+}
+
 static void report_conflict(const fh_job *job, const fh_use *use, const fh_access *own,
                             const fh_access *other, fh_severity severity) {
   fh_finding finding = fh_finding_for(
@@ -125,6 +145,11 @@ static void report_conflict(const fh_job *job, const fh_use *use, const fh_acces
   finding.severity = severity;
   finding.other = other->stack;
   finding.other_label = other->graph ? "the other work was captured" : "the other work was queued";
+  finding.streams[0].id = other->stream_id;
+  finding.streams[0].created = other->stream_created;
+  finding.streams[1].id = own->stream_id;
+  finding.streams[1].created = own->stream_created;
+  if (job->stream) name_shared_memory(use, own, other, &finding);
   char place[32] = "by the host";
   if (job->stream) snprintf(place, sizeof place, "on stream %d", own->stream_id);
   const char *doubt = severity == FH_ERROR               ? ""
@@ -151,6 +176,8 @@ void fh_check_order(const fh_job *job, const fh_use *use, const fh_region *part,
   own.call = job->work->call;
   own.argument = use->argument;
   own.stack = job->stack;
+  own.origin = fh_origin_of(allocation, fh_first_byte(part));
+  own.stream_created = stream ? fh_lane_of(job->stream)->created : NULL;
 
   conflict_search search = {&own, part};
   const fh_access *certain =

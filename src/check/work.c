@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "check/contexts.h"
+#include "check/failures.h"
 #include "check/faults.h"
 #include "check/guard.h"
 #include "check/handles.h"
@@ -10,6 +11,7 @@
 #include "check/nan.h"
 #include "check/ranks.h"
 #include "check/transfer.h"
+#include "check/uploads.h"
 #include "check/use.h"
 #include "device/latch.h"
 #include "runtime/context.h"
@@ -95,6 +97,7 @@ static void check_job(fh_job *job) {
   if (work->kind == FH_WORK_HOST && job->route != FH_ROUTE_CAPTURE) {
     fh_host_learn_lane(job->lane, work->sequence);
     fh_guards_refresh();
+    fh_check_finished_uploads();
   }
 }
 
@@ -113,6 +116,7 @@ bool fh_work_submitting(fh_stream *stream, fh_work *work, fh_route route, aclErr
     enter_lane(&job);
   }
   check_job(&job);
+  if (refusal == ACL_SUCCESS) fh_report_own_failure();
   fh_check_unlock();
   return job.will_run;
 }
@@ -127,6 +131,7 @@ void fh_work_synchronized(fh_stream *stream, const fh_marker *marker, uint64_t s
     fh_host_learn_lane(fh_lane_of(stream), sequence);
   }
   fh_guards_refresh();
+  fh_check_finished_uploads();
   fh_check_unlock();
 }
 

@@ -1,7 +1,6 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,13 +13,14 @@
 #include "cli/sarif.h"
 #include "cli/text.h"
 
-enum { DISABLE = 0x2000, ENABLE, FAIL_ON, ERROR_LIMIT, SUPPRESSIONS, GENERATE, SARIF };
+enum { DISABLE = 0x2000, ENABLE, FAIL_ON, ERROR_LIMIT, FRAMES, SUPPRESSIONS, GENERATE, SARIF };
 
 static const struct argp_option options[] = {
     {"disable", DISABLE, "NAMES", 0, "Do not report these findings", 0},
     {"enable", ENABLE, "NAMES", 0, "Report these too: nan is off by default", 0},
     {"fail-on", FAIL_ON, "LEVEL", 0, "Fail on an error (the default) or a warning", 0},
     {"error-limit", ERROR_LIMIT, "N", 0, "Print nothing after N errors (100; 0 for no limit)", 0},
+    {"frames", FRAMES, "N", 0, "Print up to N frames of each stack (8; at most 48)", 0},
     {"suppressions", SUPPRESSIONS, "FILE", 0, "Ignore the findings that FILE lists", 0},
     {"gen-suppressions", GENERATE, "FILE", 0, "Add a line to FILE for each finding", 0},
     {"sarif", SARIF, "FILE", 0, "Write the findings as SARIF 2.1.0", 0},
@@ -62,6 +62,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state) {
     case ERROR_LIMIT:
       fh_launch_setenv("FOOTHILL_CHECK_ERROR_LIMIT", argument);
       return 0;
+    case FRAMES:
+      fh_launch_setenv("FOOTHILL_CHECK_FRAMES", argument);
+      return 0;
     case SUPPRESSIONS:
       fh_launch_set_path("FOOTHILL_CHECK_SUPPRESSIONS", argument);
       return 0;
@@ -90,6 +93,8 @@ static fh_tally *create_journal(char *path, FILE **journal) {
   fstat(STDERR_FILENO, &own);
   tally->stderr_device = own.st_dev;
   tally->stderr_inode = own.st_ino;
+  const char *test = getenv("PYTEST_CURRENT_TEST");
+  snprintf(tally->launchers_test, sizeof tally->launchers_test, "%s", test ? test : "");
   fh_launch_set_path(FH_JOURNAL_VARIABLE, path);
   return tally;
 }
@@ -106,17 +111,11 @@ static void print_if_deferred(const fh_report *report, FILE *out) {
   if (report->is_deferred) fh_report_print(report);
 }
 
-static int compare_lines(const void *a, const void *b) { return strcmp(a, b); }
-
 static void add_suppression(const fh_report *report, FILE *out) {
-  static void *written;
   if (report->severity == FH_NOTE) return;
   char *line = fh_suppression_for(report);
-  if (*(char **)fh_check_need(tsearch(line, &written, compare_lines)) == line) {
-    fputs(line, out);
-  } else {
-    free(line);
-  }
+  fputs(line, out);
+  free(line);
 }
 
 static void add_result(const fh_report *report, FILE *out) {

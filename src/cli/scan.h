@@ -1,14 +1,17 @@
-// Finds the names that a file mentions: an ELF file's symbols, or the words of C and C++ source.
+// Finds the names that a file mentions: an ELF file's symbols, or the words of source code.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
 typedef enum fh_mention {
-  FH_MENTION_USE,         // A function is imported, called, or named to a macro or to dlsym.
-  FH_MENTION_DEFINITION,  // A function or a macro is defined.
+  FH_MENTION_CALL,        // A function is imported or called, or a string is just its name.
+  FH_MENTION_USE,         // Any other use: as a type, a constant or a pointer to a function.
+  FH_MENTION_DEFINITION,  // Of a function, a macro, a type or a variable.
   FH_MENTION_INCLUDE,     // The name is the path of an included header.
-  FH_MENTION_OTHER,
+  FH_MENTION_SCOPE,       // A C++ namespace.
+  FH_MENTION_IMPORT,      // A Python package.
+  FH_MENTION_TORCH_NPU,   // An attribute of that package.
 } fh_mention;
 
 // The name is not terminated, and lasts only for the call.
@@ -18,3 +21,4 @@ typedef void fh_mention_handler(const char *name, size_t length, fh_mention ment
 bool fh_scan_elf(const char *bytes, size_t size, fh_mention_handler *handler);
 
 void fh_scan_source(const char *source, size_t size, fh_mention_handler *handler);
+void fh_scan_python(const char *source, size_t size, fh_mention_handler *handler);

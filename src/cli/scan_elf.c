@@ -29,8 +29,8 @@ static bool scan_symbols(const elf_file *file, const Elf64_Shdr *table,
     memcpy(&symbol, file->bytes + table->sh_offset + i * sizeof symbol, sizeof symbol);
     if (symbol.st_name >= strings.sh_size) return false;
     const char *name = file->bytes + strings.sh_offset + symbol.st_name;
-    handler(name, strnlen(name, strings.sh_size - symbol.st_name),
-            symbol.st_shndx == SHN_UNDEF ? FH_MENTION_USE : FH_MENTION_OTHER);
+    if (symbol.st_shndx != SHN_UNDEF) continue;
+    handler(name, strnlen(name, strings.sh_size - symbol.st_name), FH_MENTION_CALL);
   }
   return true;
 }

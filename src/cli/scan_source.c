@@ -1,128 +1,122 @@
-// Tells calls from types and variables by the punctuation around a word, without preprocessing.
-#include <ctype.h>
-#include <string.h>
-
-#include "cli/scan.h"
+// Tells uses from definitions by what surrounds a word, without preprocessing. In doubt it says
+// "use", so that nothing missing goes unreported.
+#include "cli/cursor.h"
 
 // Bounds the search for the end of a parameter list, so that time stays linear in any input.
 enum { LONGEST_PARAMETER_LIST = 4096 };
 
 typedef struct {
-  const char *at, *end;
-} cursor;
+  char before;          // the first character of the previous token
+  bool follows_type;    // so a word here is being declared
+  bool follows_member;  // . or ->
+  bool in_enumeration;  // from `enum` to the next ; or )
+} context;
 
-static bool is_word_character(char c) { return isalnum((unsigned char)c) || c == '_'; }
-
-static bool skip_prefix(cursor *text, const char *prefix) {
-  size_t length = strlen(prefix);
-  if ((size_t)(text->end - text->at) < length || memcmp(text->at, prefix, length) != 0) {
-    return false;
+static void skip_blanks(fh_cursor *text) {
+  while (text->at < text->end) {
+    if (isspace((unsigned char)*text->at) || *text->at == '\\') {
+      text->at++;
+    } else if (fh_skip_prefix(text, "//")) {
+      fh_skip_past(text, "\n");
+    } else if (fh_skip_prefix(text, "/*")) {
+      fh_skip_past(text, "*/");
+    } else {
+      return;
+    }
   }
-  text->at += length;
-  return true;
 }
 
-static void skip_past(cursor *text, const char *terminator) {
-  const char *found = memmem(text->at, text->end - text->at, terminator, strlen(terminator));
-  text->at = found == NULL ? text->end : found + strlen(terminator);
-}
-
-static void skip_blanks(cursor *text) {
-  while (text->at < text->end && isspace((unsigned char)*text->at)) text->at++;
-}
-
-static bool next_is(cursor text, const char *prefix) {
+static bool next_is(fh_cursor text, const char *prefix) {
   skip_blanks(&text);
-  return skip_prefix(&text, prefix);
+  return fh_skip_prefix(&text, prefix);
 }
 
-static cursor take_word(cursor *text) {
-  cursor word = {.at = text->at};
-  while (text->at < text->end && is_word_character(*text->at)) text->at++;
-  word.end = text->at;
-  return word;
+static bool next_is_among(fh_cursor text, const char *characters) {
+  skip_blanks(&text);
+  return text.at < text.end && strchr(characters, *text.at);
 }
 
-// Takes up to the closing quote, or to the end of the line if there is none.
-static cursor take_quoted(cursor *text, char quote) {
-  cursor inside = {.at = text->at};
-  while (text->at < text->end && *text->at != quote && *text->at != '\n') {
-    text->at += *text->at == '\\' && text->at + 1 < text->end ? 2 : 1;
-  }
-  inside.end = text->at;
-  if (text->at < text->end) text->at++;
-  return inside;
+static bool is_among(fh_cursor word, const char *const *words) {
+  while (*words && !fh_spells(word, *words)) words++;
+  return *words != NULL;
 }
 
-static bool body_follows_parameters(cursor text) {
+static bool body_follows_parameters(fh_cursor text) {
   if (text.end - text.at > LONGEST_PARAMETER_LIST) text.end = text.at + LONGEST_PARAMETER_LIST;
   for (int depth = 0; text.at < text.end;) {
-    char c = *text.at++;
+    const char c = *text.at++;
     depth += (c == '(') - (c == ')');
-    if (c == ')' && depth == 0) return next_is(text, "{");
+    if (c != ')' || depth > 0) continue;
+    return next_is(text, "{") || next_is(text, "const") || next_is(text, "noexcept");
   }
   return false;
 }
 
-static void report(fh_mention_handler *handler, cursor name, fh_mention mention) {
-  handler(name.at, name.end - name.at, mention);
-}
-
-static bool is_operator_name(cursor word) { return skip_prefix(&word, "aclnn"); }
-
-static fh_mention classify(cursor word, char before, cursor after) {
+static fh_mention classify(const context *around, fh_cursor after) {
+  if (next_is(after, "::")) return FH_MENTION_SCOPE;
   if (next_is(after, "(")) {
-    return body_follows_parameters(after) ? FH_MENTION_DEFINITION : FH_MENTION_USE;
+    return body_follows_parameters(after) ? FH_MENTION_DEFINITION : FH_MENTION_CALL;
   }
-  // Clients launch operators through macros: LAUNCH(aclnnAdd, self, other).
-  bool is_first_argument = before == '(' && next_is(after, ",");
-  return is_first_argument && is_operator_name(word) ? FH_MENTION_USE : FH_MENTION_OTHER;
+  const bool is_enumerator = around->in_enumeration && strchr("{,", around->before);
+  const bool is_declared = around->follows_type && next_is_among(after, "=,;)[:");
+  return is_enumerator || is_declared || next_is(after, "{") ? FH_MENTION_DEFINITION
+                                                             : FH_MENTION_USE;
 }
 
-static void scan_directive(cursor *text, fh_mention_handler *handler) {
+static void scan_word(fh_cursor *text, context *around, fh_mention_handler *handler) {
+  static const char *const qualifiers[] = {"const", "volatile", NULL};
+  static const char *const no_types[] = {"return", "else", "case",  "new",   "sizeof",    "throw",
+                                         "struct", "enum", "class", "union", "namespace", NULL};
+  const fh_cursor word = fh_take_word(text);
+  if (!around->follows_member) fh_tell(handler, word, classify(around, *text));
+  around->in_enumeration |= fh_spells(word, "enum");
+  around->follows_member = false;
+  if (!is_among(word, qualifiers)) {
+    around->follows_type = !is_among(word, no_types) && !isdigit((unsigned char)*word.at);
+  }
+}
+
+static void scan_directive(fh_cursor *text, fh_mention_handler *handler) {
+  static const char *const without_uses[] = {"if",    "ifdef", "ifndef",  "elif",
+                                             "undef", "error", "warning", NULL};
   skip_blanks(text);
-  if (skip_prefix(text, "define ")) {
-    skip_blanks(text);
-    report(handler, take_word(text), FH_MENTION_DEFINITION);
-  } else if (skip_prefix(text, "include")) {
-    skip_blanks(text);
-    if (skip_prefix(text, "<")) {
-      report(handler, take_quoted(text, '>'), FH_MENTION_INCLUDE);
-    } else if (skip_prefix(text, "\"")) {
-      report(handler, take_quoted(text, '"'), FH_MENTION_INCLUDE);
-    }
+  const fh_cursor directive = fh_take_word(text);
+  if (is_among(directive, without_uses)) return fh_skip_past(text, "\n");
+  skip_blanks(text);
+  if (fh_spells(directive, "define")) {
+    fh_tell(handler, fh_take_word(text), FH_MENTION_DEFINITION);
+  } else if (fh_spells(directive, "include") && fh_skip_prefix(text, "<")) {
+    fh_tell(handler, fh_take_quoted(text, '>'), FH_MENTION_INCLUDE);
+  } else if (fh_spells(directive, "include") && fh_skip_prefix(text, "\"")) {
+    fh_tell(handler, fh_take_quoted(text, '"'), FH_MENTION_INCLUDE);
   }
 }
 
-// A string that is one word, and a call's last argument, may be on its way to dlsym.
-static void scan_string(cursor *text, char before, fh_mention_handler *handler) {
-  cursor inside = take_quoted(text, '"');
-  cursor word = take_word(&inside);
-  if (inside.at == inside.end && before == ',' && next_is(*text, ")")) {
-    report(handler, word, FH_MENTION_USE);
-  }
+// A string that is one word may be on its way to dlsym.
+static void scan_string(fh_cursor *text, fh_mention_handler *handler) {
+  fh_cursor inside = fh_take_quoted(text, '"');
+  const fh_cursor word = fh_take_word(&inside);
+  if (inside.at == inside.end) fh_tell(handler, word, FH_MENTION_CALL);
+}
+
+static void scan_punctuation(fh_cursor *text, context *around, fh_mention_handler *handler) {
+  const bool is_arrow = fh_skip_prefix(text, "->"),
+             is_pasting = !is_arrow && fh_skip_prefix(text, "##");
+  const char mark = is_arrow ? '.' : is_pasting ? ' ' : *text->at++;
+  around->follows_member = mark == '.';
+  if (mark != '*' && mark != '&') around->follows_type = mark == '}' || mark == '>';
+  if (mark == ';' || mark == ')') around->in_enumeration = false;
+  if (mark == '#') scan_directive(text, handler);
+  if (mark == '"') scan_string(text, handler);
+  if (mark == '\'' && !isdigit((unsigned char)around->before)) fh_take_quoted(text, '\'');
 }
 
 void fh_scan_source(const char *source, size_t size, fh_mention_handler *handler) {
-  cursor text = {source, source + size};
-  char before = '\0';
+  fh_cursor text = {source, source + size};
+  context around = {.before = ';'};
   for (skip_blanks(&text); text.at < text.end; skip_blanks(&text)) {
-    char first = *text.at;
-    if (is_word_character(first)) {
-      cursor word = take_word(&text);
-      report(handler, word, classify(word, before, text));
-    } else if (skip_prefix(&text, "//")) {
-      skip_past(&text, "\n");
-      continue;
-    } else if (skip_prefix(&text, "/*")) {
-      skip_past(&text, "*/");
-      continue;
-    } else {
-      text.at++;
-      if (first == '#') scan_directive(&text, handler);
-      if (first == '"') scan_string(&text, before, handler);
-      if (first == '\'' && !isdigit((unsigned char)before)) take_quoted(&text, '\'');
-    }
-    before = first;
+    const char first = *text.at;
+    (fh_is_word_character(first) ? scan_word : scan_punctuation)(&text, &around, handler);
+    around.before = first;
   }
 }

@@ -45,6 +45,11 @@ int fh_device_for_work(void) {
   return fh_current_device();
 }
 
+int fh_device_for_query(void) {
+  if (!fh_current_context()) fh_note_misuse(FH_MISUSE_NO_CONTEXT, NULL);
+  return fh_current_device();
+}
+
 aclError fh_require_context(void) {
   if (fh_current_context()) return ACL_SUCCESS;
   return fh_reject(ACL_ERROR_RT_CONTEXT_NULL,

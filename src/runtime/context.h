@@ -12,6 +12,8 @@ aclError fh_require_context(void);
 int fh_current_device(void);
 // As fh_current_device, for a call that real hardware would refuse on such a thread.
 int fh_device_for_work(void);
+// And for a call that it may refuse.
+int fh_device_for_query(void);
 
 // Each of these makes a context current: the device's default, a new one, or the one given.
 aclError fh_set_device(int device);

@@ -16,7 +16,9 @@ typedef struct fh_range fh_range;
 typedef struct fh_stream fh_stream;
 
 typedef enum fh_misuse {
-  FH_MISUSE_NO_DEVICE,           // a thread that set no device used the first one by default
+  FH_MISUSE_NO_DEVICE,   // a thread that set no device used the first one by default
+  FH_MISUSE_NO_CONTEXT,  // the same, in a call that gives a device no work
+  FH_MISUSE_SECOND_INIT,
   FH_MISUSE_UNKNOWN_ADDRESS,     // subject: an address being freed that no range holds
   FH_MISUSE_WAIT_IN_CAPTURE,     // a wait or a synchronous copy, which is then refused
   FH_MISUSE_EVENT_FROM_OUTSIDE,  // a capture waits for an event that it did not record; refused

@@ -74,7 +74,7 @@ static aclError settle(int device) {
 
 static aclError run_synchronously(const fh_work *work) {
   const void *last_operand = work->addresses[work->operand_count - 1];
-  int source = device_holding(last_operand, fh_current_device());
+  int source = device_holding(last_operand, fh_device_for_query());
   int destination = device_holding(work->addresses[FH_DESTINATION], source);
   source = device_holding(last_operand, destination);
   aclError status = settle(destination);

@@ -120,7 +120,7 @@ def test_generated_suppressions_silence_those_findings_alone(cases, check, tmp_p
     assert check("--gen-suppressions=known", cases, *FOUR_LEAKS).status == 1
     text = (tmp_path / "known").read_text()
     assert text.startswith("overlap  # no line break follows\n")
-    assert "leak aclrtEvent | handles_leak | main\n" in text
+    assert "one leak aclrtEvent | handles_leak | main\n" in text
 
     again = check("--suppressions=known", "--gen-suppressions=known", cases, *FOUR_LEAKS)
     assert (again.status, names(again)) == (0, [])

@@ -169,8 +169,8 @@ def test_compat_reads_a_source_tree(command, tmp_path, newline):
         (tmp_path / folder / "main.CPP").write_text(text, newline=newline)
     (tmp_path / "notes.txt").write_text("aclrtInNotes();")
     (tmp_path / "loop").symlink_to(tmp_path)
-    expected = ["aclmdlExecute", "aclnnTeleport", "aclnnop/aclnn_teleport.h", "aclprofStart"]
-    assert missing(command, tmp_path, status=1) == (expected, 6)
+    expected = ["aclmdlDesc", "aclmdlExecute", "aclnnTeleport", "aclnnop/aclnn_teleport.h"]
+    assert missing(command, tmp_path, status=1) == ([*expected, "aclprofStart"], 7)
 
 
 def test_compat_passes_the_examples(command, source_root):
@@ -181,7 +181,65 @@ def test_compat_passes_the_examples(command, source_root):
 def test_compat_says_what_it_could_not_read(command, moved, tmp_path):
     (tmp_path / "cut").write_bytes((moved / "bin/foothill").read_bytes()[:5000])
     (tmp_path / "wide.c").write_text("aclInit(0);", encoding="utf-16")
-    (tmp_path / "script.py").write_text("import acl")
-    causes = {"cut": "damaged", "wide.c": "UTF-8", "script.py": "neither", "absent": "No such file"}
+    (tmp_path / "script.sh").write_text("true")
+    causes = {"cut": "damaged", "wide.c": "UTF-8", "script.sh": "neither", "absent": "No such file"}
     for name, cause in causes.items():
         assert cause in command("compat", tmp_path / name, status=2)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.c", "void *p = aclmdlExecute;", ["aclmdlExecute"]),
+        ("a.c", "void f() { run(&aclmdlExecute, (void *)aclFoo); }", ["aclFoo", "aclmdlExecute"]),
+        ("a.c", "int f() { return aclmdlExecute /* all */ // of it\n (0); }", ["aclmdlExecute"]),
+        (
+            "a.c",
+            "void f(const aclmdlDataset *inputs, aclmdlDesc);",
+            ["aclmdlDataset", "aclmdlDesc"],
+        ),
+        ("a.c", "int kind = ACL_MEMCPY_TELEPORT;", ["ACL_MEMCPY_TELEPORT"]),
+        ("a.c", '#include "aclnn_teleport.h"\n#include <acl.h>', ["aclnn_teleport.h"]),
+        ("a.c", "#include <acl/ops/acl_dvpp.h>", ["acl/ops/acl_dvpp.h"]),
+        ("a.c", 'const char *names[] = {"aclmdlExecute", 0};', ["aclmdlExecute"]),
+        ("a.cpp", '#include "kernel_operator.h"', ["Ascend C"]),
+        ("a.cpp", "using namespace AscendC;", ["Ascend C"]),
+        ("a.cpp", "__global__ __aicore__ void add(int) {}", ["Ascend C"]),
+        ("a.asc", "void add(int) {}", ["Ascend C"]),
+        ("a.cpp", "atb::Operation *op;", ["ATB"]),
+        ("a.cpp", "ge :: Session session;", ["the graph engine"]),
+        ("a.py", "import os, acl", ["the acl Python package"]),
+        ("a.py", "try: from acl.rt import malloc\nexcept: pass", ["the acl Python package"]),
+        ("tool", "#!/usr/bin/python3\nimport torchair as t", ["the graph engine"]),
+        ("a.py", "y = torch_npu.npu_teleport(torch_npu.npu_rms_norm(x))", ["npu_teleport"]),
+        ("a.py", "import torch_npu as tn\ntn.npu_yolo_boxes_encode()", ["npu_yolo_boxes_encode"]),
+        ("a.py", "from torch_npu import (\n npu_a as npu_c,\n npu_b)", ["npu_a", "npu_b"]),
+        ("a.py", "torch.ops.npu.npu_a(); getattr(torch_npu, 'npu_b')", ["npu_a", "npu_b"]),
+        ("a.py", '"""import acl"""\n# import acl\nfrom . import x\nself.npu_id = acl = 1', []),
+        ("a.c", "enum { ACL_OWN = 1, ACL_MINE }; int aclId = ACL_OWN + ACL_MINE + s.aclX;", []),
+        ("a.c", "#ifdef ACL_DEBUG_OWN\ntypedef struct {} aclOwn; aclOwn *p;\n#endif", []),
+    ],
+)
+def test_compat_finds_each_kind_of_need(command, tmp_path, name, text, expected):
+    (tmp_path / name).write_text(text)
+    assert missing(command, tmp_path, status=int(bool(expected)))[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "contents"),
+    [("lib.a", "!<arch>\naclmdlExecute"), ("main.rs", "aclrtFoo()"), ("run.ipynb", '"import acl"')],
+)
+def test_compat_counts_nothing_skipped_as_clean(command, tmp_path, name, contents):
+    assert "there is no ELF file" in command("compat", tmp_path, status=2)
+    (tmp_path / "main.c").write_text("int main() { return aclInit(0); }")
+    (tmp_path / name).write_text(contents)
+    assert f"cannot read {tmp_path / name}" in command("compat", tmp_path, status=2)
+
+
+@pytest.mark.parametrize(("soc", "chip"), [("", "910B3"), ("Ascend310P3", "310P3")])
+def test_npu_smi_gives_build_scripts_the_chip(toolkit, soc, chip):
+    variables = {**os.environ, "FOOTHILL_SOC": soc, "FOOTHILL_DEVICE_COUNT": "2"}
+    table = subprocess.check_output([toolkit / "bin/npu-smi", "info"], env=variables, text=True)
+    assert table.splitlines()[6].split()[2] == chip  # as ggml reads it
+    assert "Foothill" in table and table.count(chip) == 2
+    assert subprocess.run([toolkit / "bin/npu-smi", "set"], capture_output=True).returncode == 2

@@ -160,7 +160,7 @@ def test_a_ring_of_sends(ranks, count):
     inputs = whole_numbers(size, count)
 
     def work(own):
-        singly, batched = poison(2, count)
+        singly, batched, grouped = poison(3, count)
         after, before = (own.rank + 1) % size, (own.rank - 1) % size
         calls = [("HcclSend", inputs[own.rank], after), ("HcclRecv", singly, before)]
         for call, buffer, peer in calls if own.rank else reversed(calls):
@@ -169,7 +169,18 @@ def test_a_ring_of_sends(ranks, count):
             (api().HCCL_SEND, inputs[own.rank].data_ptr(), count, FP32, after),
             (api().HCCL_RECV, batched.data_ptr(), count, FP32, before),
         )
+        check(api().HcclGroupStart())
+        for call, buffer, peer in (
+            ("HcclSend", inputs[own.rank], after),
+            ("HcclRecv", grouped, before),
+        ):
+            check(api().HcclGroupStart())
+            own.queue(call, buffer, count, FP32, peer)
+            check(api().HcclGroupEnd())
+        check(api().HcclGroupEnd())
+        assert api().HcclGroupEnd() == api().ACL_ERROR_INVALID_PARAM
         own.run("HcclBatchSendRecv", items, 2)
+        assert torch.equal(grouped, inputs[before])
         assert torch.equal(singly, inputs[before])
         assert torch.equal(batched, inputs[before])
 

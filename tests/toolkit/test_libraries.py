@@ -9,7 +9,7 @@ import pytest
 from foothill.capi import api
 
 ASCEND_LIBRARIES = ["ascendcl", "nnopbase", "opapi", "acl_op_compiler", "runtime", "hccl"]
-ASCEND_LIBRARIES += ["acl_tdt_channel", "ge_runner", "graph"]
+ASCEND_LIBRARIES += ["acl_tdt_channel", "ge_runner", "graph", "hcomm"]
 HOOKS = {"InitHugeMemThreadLocal", "UnInitHugeMemThreadLocal", "ReleaseHugeMem"}
 
 

@@ -1,7 +1,7 @@
 """What each rank of test_distributed.py runs. Arguments: FOLDER [SCENARIO]...
 
-Each scenario compares with one CPU process. A rank writes those that passed, and the traceback of
-the first that did not, to FOLDER/<rank>.json.
+Each scenario compares with one CPU process. A rank writes "passed", or the traceback, to
+FOLDER/<rank>.json.
 """
 
 import copy
@@ -18,7 +18,6 @@ from torch.distributed.fsdp import fully_shard
 from torch.distributed.pipelining import PipelineStage, Schedule1F1B
 from torch.distributed.tensor import DTensor
 from torch.distributed.tensor.parallel import ColwiseParallel, RowwiseParallel, parallelize_module
-from torch.nn.functional import mse_loss
 from torch.nn.parallel import DistributedDataParallel
 
 import torch
@@ -39,6 +38,10 @@ def own_share(batch):
 
 def mlp():
     return nn.Sequential(nn.Linear(WIDTH, 24), nn.Tanh(), nn.Linear(24, WIDTH))
+
+
+def mse_loss(prediction, target):
+    return (prediction - target).square().mean()
 
 
 def train(model, x, y, backward=None):
@@ -65,7 +68,7 @@ def trains_as_one_process(reference, parallelize, place, shape=(BATCH, WIDTH)):
 
 def collectives():
     values = torch.randint(1, 5, (SIZE, SIZE, 3))
-    for dtype in (torch.float32, torch.bfloat16, torch.float16, torch.int64, torch.uint8):
+    for dtype in (torch.float32, torch.bfloat16, torch.float16, torch.int64, torch.int8):
         every = values.to(dtype)
         for op, fold in ("SUM", torch.sum), ("PRODUCT", torch.prod), ("MAX", torch.amax):
             own = every[RANK].npu()
@@ -178,15 +181,13 @@ def main(folder, *chosen):
     torch.npu.set_device(int(os.environ["LOCAL_RANK"]))
     dist.init_process_group("hccl")
     outcomes = {}
-    try:
-        for scenario in (s for s in SCENARIOS if s.__name__ in chosen or not chosen):
-            torch.manual_seed(0)
+    for scenario in (s for s in SCENARIOS if s.__name__ in chosen or not chosen):
+        torch.manual_seed(0)
+        try:
             scenario()
             outcomes[scenario.__name__] = "passed"
-    except Exception:
-        outcomes[scenario.__name__] = traceback.format_exc()
-        raise
-    finally:
+        except Exception:
+            outcomes[scenario.__name__] = traceback.format_exc()
         Path(folder, f"{RANK}.json").write_text(json.dumps(outcomes))
     dist.destroy_process_group()
 

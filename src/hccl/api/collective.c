@@ -1,12 +1,10 @@
-// The calls that communicate. Each builds a plan, as an operator's phase 1 does, and launches it.
+// The collectives. Each builds a plan, as an operator's phase 1 does, and launches it.
 // So it is ordered, captured, traced and checked like any other work.
 #include <inttypes.h>
 
 #include "hccl/api/buffers.h"
 #include "plan/copy.h"
 #include "plan/executor.h"
-
-enum { MOST_ITEMS = 65536, ANY_CHIP = INT32_MAX };
 
 // Null if the call has failed.
 static fh_group *begin(fh_call *call, const fh_operator *op, HcclComm comm) {
@@ -16,7 +14,7 @@ static fh_group *begin(fh_call *call, const fh_operator *op, HcclComm comm) {
 
 HcclResult HcclAllReduce(void *sendBuf, void *recvBuf, uint64_t count, HcclDataType dataType,
                          HcclReduceOp op, HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
+  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -30,7 +28,7 @@ HcclResult HcclAllReduce(void *sendBuf, void *recvBuf, uint64_t count, HcclDataT
 
 HcclResult HcclReduce(void *sendBuf, void *recvBuf, uint64_t count, HcclDataType dataType,
                       HcclReduceOp op, uint32_t root, HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
+  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -50,7 +48,7 @@ HcclResult HcclReduce(void *sendBuf, void *recvBuf, uint64_t count, HcclDataType
 HcclResult HcclReduceScatter(void *sendBuf, void *recvBuf, uint64_t recvCount,
                              HcclDataType dataType, HcclReduceOp op, HcclComm comm,
                              aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
+  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -88,7 +86,7 @@ static void plan_reduce_scatter(fh_call *call, fh_group *group, fh_rank_reductio
 HcclResult HcclReduceScatterV(const void *sendBuf, const void *sendCounts, const void *sendDispls,
                               const void *recvBuf, uint64_t recvCount, HcclDataType dataType,
                               HcclReduceOp op, HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
+  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -105,7 +103,7 @@ HcclResult HcclReduceScatterV(const void *sendBuf, const void *sendCounts, const
 
 HcclResult HcclBroadcast(void *buf, uint64_t count, HcclDataType dataType, uint32_t root,
                          HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
+  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -117,7 +115,7 @@ HcclResult HcclBroadcast(void *buf, uint64_t count, HcclDataType dataType, uint3
 
 HcclResult HcclAllGather(void *sendBuf, void *recvBuf, uint64_t sendCount, HcclDataType dataType,
                          HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
+  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -132,7 +130,7 @@ HcclResult HcclAllGather(void *sendBuf, void *recvBuf, uint64_t sendCount, HcclD
 HcclResult HcclAllGatherV(const void *sendBuf, uint64_t sendCount, const void *recvBuf,
                           const void *recvCounts, const void *recvDispls, HcclDataType dataType,
                           HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
+  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -157,7 +155,7 @@ HcclResult HcclAllGatherV(const void *sendBuf, uint64_t sendCount, const void *r
 
 HcclResult HcclScatter(void *sendBuf, void *recvBuf, uint64_t recvCount, HcclDataType dataType,
                        uint32_t root, HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
+  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -222,7 +220,7 @@ static fh_parts bind_equal_parts(fh_call *call, const fh_group *group, const cha
 HcclResult HcclAlltoAll(const void *sendBuf, uint64_t sendCount, HcclDataType sendType,
                         const void *recvBuf, uint64_t recvCount, HcclDataType recvType,
                         HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
+  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -238,7 +236,7 @@ HcclResult HcclAlltoAllV(const void *sendBuf, const void *sendCounts, const void
                          HcclDataType sendType, const void *recvBuf, const void *recvCounts,
                          const void *recvDispls, HcclDataType recvType, HcclComm comm,
                          aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
+  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -253,58 +251,9 @@ HcclResult HcclAlltoAllV(const void *sendBuf, const void *sendCounts, const void
 }
 
 HcclResult HcclBarrier(HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
+  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (group) fh_emit_barrier(&call, group);
   return fh_call_launch(&call, stream);
-}
-
-static void add_item(fh_exchange *exchange, const fh_group *group, const char *buffer_name,
-                     const char *peer_name, const HcclSendRecvItem *item) {
-  fh_call *call = exchange->call;
-  const fh_dtype dtype = fh_bind_hccl_dtype(call, "dataType", item->dataType);
-  const fh_view buffer = fh_bind_buffer(call, buffer_name, item->buf, dtype, item->count, 1);
-  const int32_t peer = fh_bind_peer(call, group, peer_name, item->remoteRank);
-  if (item->sendRecvType == HCCL_SEND) {
-    fh_exchange_send(exchange, peer, &buffer);
-  } else if (item->sendRecvType == HCCL_RECV) {
-    fh_exchange_receive(exchange, peer, &buffer);
-  } else {
-    fh_refuse(call, "sendRecvType is %d; expected HCCL_SEND or HCCL_RECV", (int)item->sendRecvType);
-  }
-}
-
-static HcclResult exchange_items(const fh_operator *op, const char *buffer_name,
-                                 const char *peer_name, const HcclSendRecvItem *items,
-                                 uint32_t count, HcclComm comm, aclrtStream stream) {
-  fh_call call;
-  fh_group *group = begin(&call, op, comm);
-  if (count > MOST_ITEMS) fh_refuse(&call, "itemNum is %u; expected at most %d", count, MOST_ITEMS);
-  if (!items && count > 0) fh_refuse_null(&call, "sendRecvInfo");
-  if (!group || !items || !fh_call_ok(&call)) return fh_call_launch(&call, stream);
-  fh_exchange exchange = fh_begin_exchange(&call, group, NULL, (int32_t)count);
-  for (uint32_t i = 0; i < count; i++)
-    add_item(&exchange, group, buffer_name, peer_name, &items[i]);
-  return fh_call_launch(&call, stream);
-}
-
-HcclResult HcclSend(void *sendBuf, uint64_t count, HcclDataType dataType, uint32_t destRank,
-                    HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
-  const HcclSendRecvItem item = {HCCL_SEND, sendBuf, count, dataType, destRank};
-  return exchange_items(&self, "sendBuf", "destRank", &item, 1, comm, stream);
-}
-
-HcclResult HcclRecv(void *recvBuf, uint64_t count, HcclDataType dataType, uint32_t srcRank,
-                    HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
-  const HcclSendRecvItem item = {HCCL_RECV, recvBuf, count, dataType, srcRank};
-  return exchange_items(&self, "recvBuf", "srcRank", &item, 1, comm, stream);
-}
-
-HcclResult HcclBatchSendRecv(HcclSendRecvItem *sendRecvInfo, uint32_t itemNum, HcclComm comm,
-                             aclrtStream stream) {
-  static const fh_operator self = {__func__, ANY_CHIP};
-  return exchange_items(&self, "buf", "remoteRank", sendRecvInfo, itemNum, comm, stream);
 }

@@ -1,11 +1,12 @@
 // Calls that only answer a question.
 #include "base/dtype.h"
 #include "base/minifloat.h"
+#include "base/status_observer.h"
 #include "runtime/init.h"
 #include "runtime/require.h"
 #include "runtime/runtime.h"
 
-const char *aclGetRecentErrMsg(void) { return fh_error_text(); }
+const char *aclGetRecentErrMsg(void) { return fh_explain_failure(); }
 
 aclError aclrtPeekAtLastError(aclrtLastErrLevel level) {
   fh_set_call(__func__);

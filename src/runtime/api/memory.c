@@ -48,7 +48,7 @@ aclError aclrtMallocHost(void **hostPtr, size_t size) {
     return fh_reject(ACL_ERROR_RT_MEMORY_ALLOCATION, "size is %zu bytes, but the host has %zu",
                      size, fh_runtime.host_capacity);
   }
-  return fh_allocate_range(FH_RANGE_PINNED, fh_current_device(), size, hostPtr);
+  return fh_allocate_range(FH_RANGE_PINNED, fh_device_for_query(), size, hostPtr);
 }
 
 aclError aclrtFreeHost(void *hostPtr) {
@@ -62,7 +62,7 @@ aclError aclrtHostRegister(void *ptr, uint64_t size, aclrtHostRegisterType type,
   if ((status = fh_require(devPtr, "devPtr"))) return status;
   if ((status = fh_require_size(size))) return status;
   if ((status = fh_require_at_most((int)type, ACL_HOST_REGISTER_MAPPED, "type"))) return status;
-  if ((status = fh_allocate_range(FH_RANGE_REGISTERED, fh_current_device(), size, &ptr)))
+  if ((status = fh_allocate_range(FH_RANGE_REGISTERED, fh_device_for_query(), size, &ptr)))
     return status;
   *devPtr = ptr;
   return ACL_SUCCESS;
@@ -94,7 +94,7 @@ aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *freeBytes, size_t *totalByte
   if ((status = fh_require_at_most((int)attr, ACL_HBM_MEM_P2P_HUGE1G, "attr"))) return status;
   if ((status = fh_require(freeBytes, "freeBytes"))) return status;
   if ((status = fh_require(totalBytes, "totalBytes"))) return status;
-  int device = fh_current_device();
+  int device = fh_device_for_query();
   size_t capacity = fh_runtime.capacity[device], used = fh_memory_in_use(device);
   size_t available = used < capacity ? capacity - used : 0, backend_available = SIZE_MAX;
   if (fh_runtime.backend->available_memory) {

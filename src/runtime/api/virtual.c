@@ -82,7 +82,7 @@ aclError aclrtReserveMemAddress(void **virPtr, size_t size, size_t alignment, vo
   const fh_backend *backend = fh_runtime.backend;
   size_t unit = backend->granularity;
   fh_range *range =
-      fh_range_create(FH_RANGE_RESERVED, fh_current_device(), size, destroy_reservation);
+      fh_range_create(FH_RANGE_RESERVED, fh_device_for_query(), size, destroy_reservation);
   if (!range) return fh_out_of_host_memory();
   range->block.bytes = (size + unit - 1) / unit * unit;
   status = backend->reserve(range->block.bytes, alignment > unit ? alignment : unit,

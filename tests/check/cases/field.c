@@ -111,7 +111,7 @@ void field_worker_has_no_context(bool bug) {
     ok(aclrtGetCurrentContext(&context));
     return on_thread(field_worker_has_no_context);
   }
-  ok(aclInit(NULL));  // onnxruntime 26193: a second call is harmless
+  if (bug) ok(aclInit(NULL));  // warning context: error 100002
   if (!bug) ok(aclrtSetCurrentContext(context));
   unwritten(BYTES);  // error no-device: aclrtMalloc
 }

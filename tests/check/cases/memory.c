@@ -29,7 +29,7 @@ static mapping map_granule(void) {
 
 static void release_mapping(mapping made) {
   finish(first);
-  aclrtUnmapMem(made.address);
+  if (aclrtUnmapMem(made.address)) aclGetRecentErrMsg();  // a case may have done it
   ok(aclrtFreePhysical(made.physical));
   ok(aclrtReleaseMemAddress(made.address));
 }
@@ -54,7 +54,7 @@ void pointer_before_the_allocation(bool bug) {
 }
 
 void copy_one_byte_too_many(bool bug) {
-  char source[BYTES + 1] = {0};
+  static char source[BYTES + 1];
   ok(upload(x, source, BYTES + bug, first));  // error out-of-bounds: dst (65 bytes)
 }
 

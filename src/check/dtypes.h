@@ -1,0 +1,12 @@
+// Bytes that are used as one floating type and then read as another of the same width. Nothing
+// fails on an NPU, but every value is wrong.
+#pragma once
+
+#include "check/use.h"
+
+// Any write by an operator, or as a workspace.
+void fh_note_dtype_written(const fh_job *job, const fh_use *use, const fh_region *part);
+void fh_check_dtype_read(const fh_job *job, const fh_use *use, const fh_region *part);
+
+// A copy, or a fill if `from` is null.
+void fh_carry_dtypes(const fh_use *to, const fh_use *from);

@@ -1,0 +1,105 @@
+#include "cli/needs.h"
+
+#include <dlfcn.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/arith.h"
+#include "cli/text.h"
+#include "cli/toolkit.h"
+
+const char *const fh_need_names[] = {"", "function", "name", "header", "component", "torch_npu"};
+
+static const char ascend_c[] = "Ascend C", atb[] = "ATB", graph_engine[] = "the graph engine";
+static const char function_pattern[] =
+    "@(acl?(rt|nn|mdl|op|prof|tdt|dvpp|vdec|venc|blas|sys|grph|fv)|Hccl)[A-Z]*";
+
+// The first that fits counts.
+static const struct {
+  fh_mention mention;
+  fh_need need;
+  const char *pattern, *component;
+} rules[] = {
+    {FH_MENTION_CALL, FH_NEEDS_FUNCTION, function_pattern},
+    {FH_MENTION_CALL, FH_NEEDS_FUNCTION,
+     "rt@(Kernel|DevBinary|Function|Malloc|Memcpy|Stream|SetDevice)*"},
+    {FH_MENTION_CALL, FH_NEEDS_COMPONENT, "@(_ZN?(K)7AscendC*|ACLRT_LAUNCH_KERNEL|aclrtlaunch_*)",
+     ascend_c},
+    {FH_MENTION_CALL, FH_NEEDS_COMPONENT, "_ZN?(K)3atb*", atb},
+    {FH_MENTION_CALL, FH_NEEDS_COMPONENT, "_ZN?(K)@(2ge|4gert)*", graph_engine},
+    {FH_MENTION_USE, FH_NEEDS_NAME, function_pattern},
+    {FH_MENTION_USE, FH_NEEDS_NAME, "@(ACL|ACLNN|HCCL)_[A-Z0-9]*"},
+    {FH_MENTION_USE, FH_NEEDS_COMPONENT, "@(__aicore__|__gm__|GM_ADDR|AscendC)", ascend_c},
+    {FH_MENTION_SCOPE, FH_NEEDS_NAME, function_pattern},
+    {FH_MENTION_SCOPE, FH_NEEDS_COMPONENT, "AscendC", ascend_c},
+    {FH_MENTION_SCOPE, FH_NEEDS_COMPONENT, "atb", atb},
+    {FH_MENTION_SCOPE, FH_NEEDS_COMPONENT, "@(ge|gert)", graph_engine},
+    {FH_MENTION_INCLUDE, FH_NEEDS_COMPONENT, "@(kernel_operator*|kernel_tiling/*|aclrtlaunch_*).h",
+     ascend_c},
+    {FH_MENTION_INCLUDE, FH_NEEDS_COMPONENT, "atb/*.h", atb},
+    {FH_MENTION_INCLUDE, FH_NEEDS_COMPONENT, "@(ge/*|ge_api*|exe_graph/*).h", graph_engine},
+    {FH_MENTION_INCLUDE, FH_NEEDS_HEADER,
+     "@(@(acl|aclnn|aclnnop|aclnn_kernels|acldvppop|hccl|opdev|register|tiling|experiment)/*|"
+     "graph/@(graph|operator*|tensor|types)|runtime/"
+     "rt*|acl?(_rt|_base|_mdl|_op|_prof)|aclnn_*|hccl).h?(pp)"},
+    {FH_MENTION_IMPORT, FH_NEEDS_COMPONENT, "@(acl|acllite|aclruntime|ais_bench)",
+     "the acl Python package"},
+    {FH_MENTION_IMPORT, FH_NEEDS_COMPONENT, "@(tbe|te|asc)", ascend_c},
+    {FH_MENTION_IMPORT, FH_NEEDS_COMPONENT, "@(torch_atb|atb_llm|atb_speed)", atb},
+    {FH_MENTION_IMPORT, FH_NEEDS_COMPONENT, "@(torchair|npu_bridge|npu_device)", graph_engine},
+    {FH_MENTION_TORCH_NPU, FH_NEEDS_TORCH_NPU, "npu_*"},
+    {FH_MENTION_TORCH_NPU, FH_NEEDS_COMPONENT, "@(_npu_@(paged|flash|reshape_and|rotary)*|atb)",
+     atb},
+};
+
+fh_need fh_need_for(const char **name, fh_mention mention) {
+  if (mention == FH_MENTION_DEFINITION) mention = FH_MENTION_USE;
+  for (size_t i = 0; i < FH_COUNT_OF(rules); i++) {
+    if (rules[i].mention != mention || fnmatch(rules[i].pattern, *name, FNM_EXTMATCH) != 0)
+      continue;
+    if (rules[i].component) *name = rules[i].component;
+    return rules[i].need;
+  }
+  return FH_NEEDS_NOTHING;
+}
+
+const char *fh_component_of_file(const char *path) {
+  if (fnmatch("*.@(asc|cce)", path, FNM_EXTMATCH) == 0) return ascend_c;
+  return fnmatch("*.@(om|air)", path, FNM_EXTMATCH) == 0 ? graph_engine : NULL;
+}
+
+bool fh_is_exported(const char *name) { return dlsym(RTLD_DEFAULT, name) != NULL; }
+
+// A build may have put any of these folders on its search path.
+bool fh_has_header(const char *name) {
+  static const char *const folders[] = {"", "acl", "aclnn", "aclnnop", "hccl"};
+  bool exists = false;
+  for (size_t i = 0; i < FH_COUNT_OF(folders) && !exists; i++) {
+    char *path = fh_format("%s/include/%s/%s", fh_toolkit_root(), folders[i], name);
+    exists = access(path, F_OK) == 0;
+    free(path);
+  }
+  return exists;
+}
+
+bool fh_serves_torch_npu(const char *function) {
+  static const struct {
+    const char *function, *operators;
+  } calls[] = {
+#include "cli/torch_npu_calls.def"
+  };
+  for (size_t i = 0; i < FH_COUNT_OF(calls); i++) {
+    if (strcmp(calls[i].function, function) != 0) continue;
+    for (const char *next = calls[i].operators; *next; next += strspn(next, " ")) {
+      const int length = (int)strcspn(next, " ");
+      char symbol[128];
+      snprintf(symbol, sizeof symbol, "aclnn%.*s", length, next);
+      if (fh_is_exported(symbol)) return true;
+      next += length;
+    }
+  }
+  return false;
+}
