@@ -56,11 +56,12 @@ typedef struct {
   uint16_t length, place_count;
   uint16_t load_count, input_count, operand_count, argument_count;
   uint16_t fused;     // from 1, its number among those that have kernels of their own; or 0
+  uint16_t looped;    // the same among those whose functions are compiled into one loop
   float nanoseconds;  // of arithmetic for an element, roughly
 } fh_map_program;
 
-// Those that have such kernels, in order, then null.
-extern const fh_map_program *const fh_fused_programs[];
+// Those of each kind, in order, then null.
+extern const fh_map_program *const fh_fused_programs[], *const fh_looped_programs[];
 
 typedef struct {
   const fh_map_program *program;

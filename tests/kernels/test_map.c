@@ -148,30 +148,44 @@ static char *run_program(const fh_map_program *program, fh_dtype dtype, bool in_
   return all;
 }
 
+static void expect_the_interpreters_bits(const fh_map_program *program, fh_dtype dtype,
+                                         bool in_pairs, layout last) {
+  fh_map_program interpreted = *program;
+  interpreted.fused = interpreted.looped = 0;
+  size_t bytes;
+  char *got = run_program(program, dtype, in_pairs, last, &bytes);
+  char *wanted = run_program(&interpreted, dtype, in_pairs, last, &bytes);
+  if (memcmp(got, wanted, bytes) != 0) {
+    fail_msg("fused program %d, loop %d, on %s", program->fused, program->looped, fh_dtype_name(dtype));
+  }
+  free(got);
+  free(wanted);
+}
+
 static void every_fused_kernel_matches_the_interpreter(void) {
   static const fh_dtype dtypes[] = {ACL_FLOAT, ACL_FLOAT16, ACL_BF16};
   assert_non_null(fh_fused_programs[0]);
   const fh_fused_kernel *const *kernels = fh_map_fused[fh_cpu_isa()]->numbered;
   for (const fh_map_program *const *each = fh_fused_programs; kernels && *each; each++) {
-    fh_map_program interpreted = **each;
-    interpreted.fused = 0;
-    const bool in_pairs = kernels[(*each)->fused - 1]->has_pairs;
     for (int variant = 0; variant < 6; variant++) {
-      const layout last = variant % 2 ? ONE_COLUMN : DENSE;
-      size_t bytes;
-      char *got = run_program(*each, dtypes[variant / 2], in_pairs, last, &bytes);
-      char *wanted = run_program(&interpreted, dtypes[variant / 2], in_pairs, last, &bytes);
-      if (memcmp(got, wanted, bytes) != 0)
-        fail_msg("program %d, variant %d", (*each)->fused, variant);
-      free(got);
-      free(wanted);
+      expect_the_interpreters_bits(*each, dtypes[variant / 2], kernels[(*each)->fused - 1]->has_pairs,
+                                   variant % 2 ? ONE_COLUMN : DENSE);
     }
+  }
+}
+
+static void every_loop_matches_the_interpreter(void) {
+  assert_non_null(fh_looped_programs[0]);
+  for (const fh_map_program *const *each = fh_looped_programs; *each; each++) {
+    expect_the_interpreters_bits(*each, ACL_FLOAT, false, DENSE);
+    expect_the_interpreters_bits(*each, ACL_BF16, false, ONE_COLUMN);
   }
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       ON_EACH_ISA(every_pair_of_layouts_adds_up),
+      ON_EACH_ISA(every_loop_matches_the_interpreter),
       ON_EACH_ISA(every_fused_kernel_matches_the_interpreter),
   };
   return cmocka_run_group_tests(tests, start_runtime, stop_runtime);

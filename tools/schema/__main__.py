@@ -3,6 +3,7 @@
 import ast
 import sys
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 from . import catalogue, functions, fused
@@ -12,7 +13,7 @@ from .headers import public_headers
 from .model import Schema, SchemaError
 from .operators import schema_files
 from .parse import parse_schema
-from .programs import Programs
+from .programs import Program, Programs
 from .routes import Routes
 
 _FUNCTIONS = "prim/map_functions.table"
@@ -49,12 +50,15 @@ def generate(root: Path) -> dict[str, str]:
 
     library, programs, files = _library(source, schemas), Programs(), {}
     table = library.functions
+    by_folder: dict[Path, dict[Program, str]] = {}
     for schema in schemas:
-        earlier = len(programs.fused)
+        earlier = len(programs.names)
         texts = schema_files(schema, library, programs, declarations.constants)
         files[f"{schema.path}.h"], files[f"{schema.path}.c"] = texts
-        own = dict([*programs.fused.items()][earlier:])
-        files[f"{schema.path}.fused.c"] = fused.cpu_kernels(own, table)
+        own = by_folder.setdefault(Path(schema.path).parent, {})
+        own.update(islice(programs.names.items(), earlier, None))
+    for folder, own in by_folder.items():
+        files[(folder / "cpu_fused.c").as_posix()] = fused.cpu_kernels(own, table)
     files |= {
         "catalogue.c": catalogue.c_catalogue(operators, Routes(source, schemas)),
         "map/functions.inc": functions.enumeration(table),

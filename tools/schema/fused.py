@@ -1,11 +1,12 @@
-"""Kernels that run a whole program in registers, for the formulas marked `fused`."""
+"""Kernels that run a whole program in registers, for the formulas marked `fused`; and the
+loops into which the functions of other short programs are compiled."""
 
 from collections.abc import Callable
 
 from .dtypes import SUFFIXES
 from .functions import COSTLY, Functions
 from .programs import Instruction, Program, Programs
-from .text import block, source_file
+from .text import block, listed, source_file
 
 _STORED = {"FLOAT": "f32", "FLOAT16": "f16", "BF16": "bf16"}
 _SHORTEST_STAGED = 3  # costly functions; fewer overlap well enough in one loop
@@ -130,21 +131,53 @@ class _CpuKernel:
         return block(f"const fh_fused_kernel FH_TARGETED(fh_fused_{self._name}) =", fields, ";")
 
 
-def cpu_kernels(fused: dict[Program, str], functions: Functions) -> str:
-    """Each schema has a file of these, so that a new formula does not recompile the others."""
-    kernels = [_CpuKernel(program, name, functions) for program, name in fused.items()]
-    parts = [part for kernel in kernels for part in (*kernel.definitions(), kernel.entry())]
+def _cpu_loop(program: Program, name: str, functions: Functions) -> str:
+    """For the interpreter, which gives it dense strips of 32-bit values."""
+    before, body = list[str](), []
+    for value, step in enumerate(program.code):
+        vector, number = f"v{SUFFIXES[step.dtype]}", program.number_of(step)
+        if step.op in ("argument", "constant"):
+            bits = f"arguments[{number}]" if step.port else f"{step.bits:#x}"
+            before.append(f"const {vector} v{value} = ({vector})splat_bits({bits});")
+        elif step.op == "load":
+            before.append(f"const strip_reader in{number} = reader_of(in[{number}]);")
+            body.append(f"const {vector} v{value} = ({vector})read_strip(in{number}, at);")
+        else:
+            computed = _call(step, program, functions, "v{}".format)
+            body.append(f"const {vector} v{value} = {computed};")
+    for number, (_, value) in enumerate(program.results):
+        before.append(f"char *const out{number} = out[{number}];")
+        body.append(f"vf32_store(out{number} + at, (vf32)v{value});")
+    declared = ["char *const *out", "size_t bytes", "const fh_strip *in", "const uint64_t *arguments"]
+    return block(
+        listed(f"void FH_TARGETED(fh_loop_{name})(", declared, ")"),
+        [
+            "(void)in, (void)arguments;",
+            *before,
+            block("for (size_t at = 0; at < bytes; at += VECTOR_BYTES)", body),
+        ],
+    )
+
+
+def cpu_kernels(programs: dict[Program, str], functions: Functions) -> str:
+    """Each folder has a file of these, so that a new formula does not recompile all the others."""
+    fused = [_CpuKernel(p, name, functions) for p, name in programs.items() if p.fusion]
+    parts = [part for kernel in fused for part in (*kernel.definitions(), kernel.entry())]
+    parts += [_cpu_loop(p, name, functions) for p, name in programs.items() if p.has_loop]
     includes = ["device/cpu/map/kernels/fused.h", "map/cpu_functions.h"] if parts else []
     return source_file(includes, parts)
 
 
 def cpu_table(programs: Programs) -> str:
-    names = [f"FH_TARGETED(fh_fused_{name})" for name in programs.fused.values()]
-    parts = [
-        "\n".join(f"extern const fh_fused_kernel {name};" for name in names),
-        block("static const fh_fused_kernel *const kernels[] =", (f"&{n}," for n in names), ";"),
-        "const fh_fused_kernels FH_TARGETED(fh_map_fused) = {kernels};",
-    ]
+    parts = []
+    for c_type, kind, names in (
+        ("const fh_fused_kernel", "fused", programs.fused.values()),
+        ("fh_map_loop", "loop", programs.looped.values()),
+    ):
+        symbols = [f"FH_TARGETED(fh_{kind}_{name})" for name in names]
+        parts.append("\n".join(f"extern {c_type} {symbol};" for symbol in symbols))
+        parts.append(block(f"static {c_type} *const {kind}[] =", (f"&{s}," for s in symbols), ";"))
+    parts.append("const fh_fused_kernels FH_TARGETED(fh_map_fused) = {fused, loop};")
     return source_file(["device/cpu/isa.h", "device/cpu/map/kernels/map.h"], parts)
 
 

@@ -2,12 +2,14 @@
 
 import struct
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from .functions import Functions
 from .text import block, listed, source_file
 
 MAX_OPERANDS = 32
 _SOURCES = ("load", "ramp", "argument", "constant")
+_LONGEST_LOOP = 48
 _PACKINGS = {"FLOAT": "<f", "DOUBLE": "<d"}
 
 
@@ -53,9 +55,21 @@ class Program:
         found = {i.port: None for i in self.code if i.port and i.op in ops}
         return sorted(found, key=lambda port: (port.term is None, port.term or 0, port.part))
 
-    @property
+    @cached_property
     def inputs(self) -> list[Port]:
         return self.ports("load") + self.ports("ramp", "random")
+
+    @cached_property
+    def has_loop(self) -> bool:
+        """Whether its functions are worth compiling into one loop: on real, 32-bit values."""
+        functions = [step for step in self.code if step.op not in _SOURCES]
+        return (
+            2 <= len(functions) <= _LONGEST_LOOP
+            and {step.dtype for step in self.code} <= {"FLOAT", "INT32"}
+            and not {step.op for step in functions} & {"cast", "random"}
+            and not any(port.part for port in self.inputs)
+            and not any(self.code[value].op in _SOURCES for _, value in self.results)
+        )
 
     def number_of(self, instruction: Instruction) -> int:
         """Of its operand or its argument."""
@@ -137,6 +151,10 @@ class Programs:
     def fused(self) -> dict[Program, str]:
         return {program: name for program, name in self.names.items() if program.fusion}
 
+    @property
+    def looped(self) -> dict[Program, str]:
+        return {program: name for program, name in self.names.items() if program.has_loop}
+
     def limits(self) -> str:
         most = max(max(program.places()) + 1 for program in self.names)
         arguments = max(len(program.ports("argument")) for program in self.names)
@@ -148,16 +166,19 @@ class Programs:
         return source_file([], [block("enum", lines, ";")], header=True)
 
     def definitions(self, functions: Functions) -> str:
-        numbers = {program: number for number, program in enumerate(self.fused, 1)}
-        parts = (
-            _definition(p, name, numbers.get(p, 0), functions) for p, name in self.names.items()
-        )
-        fused = [*(f"&fh_program_{name}," for name in self.fused.values()), "NULL,"]
-        table = block("const fh_map_program *const fh_fused_programs[] =", fused, ";")
-        return source_file(["prim/map.h"], [*parts, table])
+        kinds = {"fused": self.fused.values(), "looped": self.looped.values()}
+        numbers = dict.fromkeys(self.names.values(), "")
+        tables = []
+        for kind, names in kinds.items():
+            for number, name in enumerate(names, 1):
+                numbers[name] += f".{kind} = {number}, "
+            entries = [*(f"&fh_program_{name}," for name in names), "NULL,"]
+            tables.append(block(f"const fh_map_program *const fh_{kind}_programs[] =", entries, ";"))
+        parts = (_definition(p, name, numbers[name], functions) for p, name in self.names.items())
+        return source_file(["prim/map.h"], [*parts, *tables])
 
 
-def _definition(program: Program, name: str, fused: int, functions: Functions) -> str:
+def _definition(program: Program, name: str, numbers: str, functions: Functions) -> str:
     places, code = program.places(), []
     for step, place in zip(program.code, places, strict=True):
         values = (*step.values, *step.values[-1:] * 2)[:3]
@@ -179,7 +200,7 @@ def _definition(program: Program, name: str, fused: int, functions: Functions) -
             f".length = {len(code)}, .place_count = {max(places) + 1},",
             f".load_count = {len(program.ports('load'))}, .input_count = {len(program.inputs)},",
             f".operand_count = {len(ports) - len(arguments)}, .argument_count = {len(arguments)},",
-            f".fused = {fused}, .nanoseconds = {cost:.2f},",
+            f"{numbers}.nanoseconds = {cost:.2f},",
         ],
         ";",
     )

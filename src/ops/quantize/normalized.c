@@ -42,7 +42,7 @@ void fh_plan_add_rms_norm_quant_v2(fh_call *call, const fh_add_rms_norm_quant_v2
   const fh_view sum = emit_sum(call, args->x1, args->x2, args->x_out);
   const fh_view x = emit_norm(call, &sum, args->gamma, args->beta, args->epsilon, NULL);
   emit_static(call, args->y1, &x, (fh_affine){args->scales1, args->zero_points1, args->div_mode});
-  if (args->scales2 && args->y2) {
+  if (args->y2) {
     emit_static(call, args->y2, &x, (fh_affine){args->scales2, args->zero_points2, args->div_mode});
   }
   if (args->rms_norm_out && fh_expect_shape(call, args->rms_norm_out, x.rank, x.shape)) {

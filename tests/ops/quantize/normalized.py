@@ -56,7 +56,7 @@ def add_rms_norm_quant(
     x1, x2, gamma, scales1, scales2, zeroPoints1, zeroPoints2, epsilon, divMode, beta=None
 ):
     y, _ = norm(x1 + x2, gamma, beta, epsilon)
-    second = None if scales2 is None else affine(y, scales2, zeroPoints2, divMode, I8)
+    second = affine(y, given(scales2, 1), zeroPoints2, divMode, I8)
     return affine(y, scales1, zeroPoints1, divMode, I8), second, x1 + x2, y
 
 

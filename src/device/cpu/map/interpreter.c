@@ -10,6 +10,7 @@
 #include "map/limits.h"
 
 FH_KERNEL_TABLES(fh_map_kernels, fh_map_functions);
+FH_KERNEL_TABLES(fh_fused_kernels, fh_map_fused);
 FH_KERNEL_TABLES(fh_random_kernels, fh_random);
 
 enum {
@@ -210,20 +211,39 @@ static fh_sequence sequence_of(const fh_map_instruction *step, const fh_strip *s
   return sequence;
 }
 
+static bool is_written_directly(const fh_map_job *job, const fh_map_tile *tile, int operand) {
+  return !job->streams && is_direct(job, tile, operand);
+}
+
 // Whether the last instruction can put its value straight in the only output.
 static bool finishes_in_place(const fh_map_job *job, const fh_map_tile *tile) {
   const fh_map_program *program = job->program;
-  return program->input_count + 1 == program->operand_count && !job->streams &&
-         is_direct(job, tile, program->input_count);
+  return program->input_count + 1 == program->operand_count &&
+         is_written_directly(job, tile, program->input_count);
+}
+
+// Whether the tile has the size of the one before.
+static bool begin_tile(task_state *state, const fh_map_tile *tile) {
+  const bool same_size = tile->rows == state->rows && tile->columns == state->columns;
+  state->rows = tile->rows;
+  state->columns = tile->columns;
+  return same_size;
+}
+
+// An input that is broadcast from tile to tile is still in its buffer.
+FH_INLINE void refresh(const fh_map_job *job, const fh_map_tile *tile, task_state *state,
+                       bool same_size, const fh_map_instruction *step, char *buffers) {
+  if (same_size && tile->offset[step->source] == state->offset[step->to]) return;
+  state->offset[step->to] = tile->offset[step->source];
+  state->strips[step->to] = load(job, tile, step, buffers + step->to * job->buffer_pitch,
+                                 buffers + job->program->place_count * job->buffer_pitch);
 }
 
 static void interpret(const fh_map_job *job, const fh_map_tile *tile, task_state *state,
                       char *buffers) {
   const fh_map_program *program = job->program;
   const bool is_first = state->rows == 0;
-  const bool same_size = tile->rows == state->rows && tile->columns == state->columns;
-  state->rows = tile->rows;
-  state->columns = tile->columns;
+  const bool same_size = begin_tile(state, tile);
   char *const spare = buffers + program->place_count * job->buffer_pitch;
 
   const fh_map_instruction *last = &program->code[program->length - 1];
@@ -231,10 +251,7 @@ static void interpret(const fh_map_job *job, const fh_map_tile *tile, task_state
     char *const buffer = buffers + step->to * job->buffer_pitch;
     fh_strip *const value = &state->strips[step->to];
     if (step->op == FH_MAP_LOAD) {
-      // An input that is broadcast from tile to tile is still in its buffer.
-      if (same_size && tile->offset[step->source] == state->offset[step->to]) continue;
-      state->offset[step->to] = tile->offset[step->source];
-      *value = load(job, tile, step, buffer, spare);
+      refresh(job, tile, state, same_size, step, buffers);
     } else if (step->op == FH_MAP_ARGUMENT) {
       if (is_first) *value = uniform(buffer, job->arguments[step->source], step->type);
     } else if (step->op == FH_MAP_CONSTANT) {
@@ -258,6 +275,31 @@ static void interpret(const fh_map_job *job, const fh_map_tile *tile, task_state
   }
 }
 
+// The same for a program whose functions have been compiled into one loop.
+static void load_loop_and_store(const fh_map_job *job, const fh_map_tile *tile, task_state *state,
+                                char *buffers) {
+  const fh_map_program *program = job->program;
+  const bool same_size = begin_tile(state, tile);
+  fh_strip in[FH_MAP_MAX_OPERANDS];
+  for (const fh_map_instruction *step = program->code; step < program->code + program->length; step++) {
+    if (step->op != FH_MAP_LOAD) continue;
+    refresh(job, tile, state, same_size, step, buffers);
+    in[step->source] = state->strips[step->to];
+  }
+  char *out[FH_MAP_MAX_OPERANDS];
+  const int first = program->input_count, outputs = program->operand_count - first;
+  for (int i = 0; i < outputs; i++) {
+    out[i] = is_written_directly(job, tile, first + i)
+                 ? fh_tile_data(job, tile, first + i)
+                 : buffers + program->results[i] * job->buffer_pitch;
+  }
+  fh_run_loop(job, out, tile->rows * tile->columns, in);
+  for (int i = 0; i < outputs; i++) {
+    if (is_written_directly(job, tile, first + i)) continue;
+    store(job, tile, first + i, (fh_strip){out[i]}, buffers + program->place_count * job->buffer_pitch);
+  }
+}
+
 void fh_interpret_tiles(void *context, int64_t begin, int64_t end, void *scratch) {
   const fh_map_job *job = context;
   const fh_nest *tiles = &job->tiling.tiles;
@@ -268,7 +310,7 @@ void fh_interpret_tiles(void *context, int64_t begin, int64_t end, void *scratch
   for (int64_t i = begin; i < end; i++) {
     if (i > begin) fh_cursor_next(&cursor, tiles);
     const fh_map_tile tile = fh_map_tile_at(&job->tiling, &cursor);
-    interpret(job, &tile, &state, scratch);
+    (job->loop ? load_loop_and_store : interpret)(job, &tile, &state, scratch);
   }
   if (job->streams) job->copy_kernels->fence();
 }
@@ -280,13 +322,13 @@ static int count_buffers(const fh_map_job *job) {
   const fh_map_program *program = job->program;
   const int64_t rows = job->tiling.columns < FH_MAP_SHORT_ROW ? job->tiling.rows : 1;
   const fh_map_tile typical = {NULL, rows, job->tiling.columns};
-  int count = program->place_count;
+  int count = job->loop ? program->operand_count : program->place_count;
   for (int i = 0; i < program->length; i++) {
     const fh_map_instruction *step = &program->code[i];
     if (step->op == FH_MAP_LOAD) {
       count -= is_direct(job, &typical, step->source) || is_uniform(job, &typical, step->source);
     } else if (step->op == FH_MAP_ARGUMENT || step->op == FH_MAP_CONSTANT) {
-      count--;
+      count -= !job->loop;
     } else if (i == program->length - 1) {
       count -= is_direct(job, &typical, program->input_count);
     }
@@ -312,6 +354,8 @@ static int64_t tile_limit(const fh_map_job *job, int64_t widest) {
 
 void fh_prepare_interpreter(fh_map_job *job, const fh_operand *operands) {
   const fh_map_program *program = job->program;
+  fh_map_loop *const *loops = fh_map_fused[job->isa]->loops;
+  job->loop = loops && program->looped ? loops[program->looped - 1] : NULL;
   int64_t widest = 1;
   for (int i = 0; i < program->length; i++) {
     const fh_map_instruction *step = &program->code[i];

@@ -26,6 +26,7 @@ typedef struct {
   uint32_t repeats;
   int operands_in_row;
   int64_t buffer_pitch;  // bytes from one of the interpreter's buffers to the next
+  fh_map_loop *loop;  // if the program has one
   fh_map_operand operands[FH_MAP_MAX_OPERANDS];
   fh_map_tiling tiling;
 } fh_map_job;
@@ -40,3 +41,6 @@ enum { FH_LARGEST_TILE = 8192 };
 // Sets the conversions and the buffers, and cuts the tiles.
 void fh_prepare_interpreter(fh_map_job *job, const fh_operand *operands);
 fh_task fh_interpret_tiles;
+
+// Runs the job's loop on `count` elements.
+void fh_run_loop(const fh_map_job *job, char *const *out, int64_t count, const fh_strip *in);

@@ -121,3 +121,18 @@ SIMD_INLINE void run_rows(const fh_fused_call *call, fh_dtype dtype, traits kern
   }
   if (call->length % VF32_LANES) tail(call);
 }
+
+// ---- For an fh_map_loop
+
+typedef struct {
+  const char *data;
+  size_t mask;  // of offsets: a uniform strip stays at its start
+} strip_reader;
+
+SIMD_INLINE strip_reader reader_of(fh_strip strip) {
+  return (strip_reader){strip.data, strip.uniform ? 0 : SIZE_MAX};
+}
+
+SIMD_INLINE vf32 read_strip(strip_reader reader, size_t at) {
+  return vf32_load(reader.data + (at & reader.mask));
+}

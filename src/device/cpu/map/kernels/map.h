@@ -23,6 +23,11 @@ typedef struct {
   fh_map_kernel *of[FH_MAP_OP_COUNT][ACL_DOUBLE + 1];
 } fh_map_kernels;
 
+// Applies all the functions of a program whose values have 32 bits, to a strip for each load.
+// `bytes` is a multiple of FH_MAX_VECTOR_BYTES. An output may equal an input's data.
+typedef void fh_map_loop(char *const *out, size_t bytes, const fh_strip *in,
+                         const uint64_t *arguments);
+
 // A dense row of `length` elements for each operand, all of one dtype.
 typedef struct {
   char *const *rows;
@@ -45,6 +50,8 @@ typedef struct {
   const uint32_t *read_after;
 } fh_fused_kernel;
 
+// Each is null if the target has none.
 typedef struct {
-  const fh_fused_kernel *const *numbered;  // null if the target has none
+  const fh_fused_kernel *const *numbered;
+  fh_map_loop *const *loops;
 } fh_fused_kernels;
