@@ -135,6 +135,7 @@ from .dtypes import (
     C128,
     E4M3,
     E5M2,
+    E8M0,
     F16,
     F32,
     F64,

@@ -83,7 +83,7 @@ class Binding:
             )
             arithmetic = F64 if double_work and operand.dtype in (F64, C128) else F32
             expected[operand] = Expectation(
-                want, ulps, scale, arithmetic, leading, self._record.quantised
+                want, ulps, scale, arithmetic, leading, self.is_quantised
             )
         assert expected, f"the reference of {self._record.name} gives nothing to compare"
         return expected
@@ -99,6 +99,10 @@ class Binding:
             chosen = [c if isinstance(c, list) else [c] * len(operands) for c in chosen]
             for row in zip(operands, members(result), *chosen, strict=True):
                 yield parameter.name, *row
+
+    @property
+    def is_quantised(self):
+        return self._record.quantised
 
     def peer(self):
         """A function that does the job in PyTorch, in the operands' own dtypes; and its tensors."""

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 F16, BF16, F32, F64 = torch.float16, torch.bfloat16, torch.float32, torch.float64
-E4M3, E5M2 = torch.float8_e4m3fn, torch.float8_e5m2
+E4M3, E5M2, E8M0 = torch.float8_e4m3fn, torch.float8_e5m2, torch.float8_e8m0fnu
 INT4, I8, I16, I32, I64 = torch.int4, torch.int8, torch.int16, torch.int32, torch.int64
 U8, U16, U32, U64 = torch.uint8, torch.uint16, torch.uint32, torch.uint64
 C32, C64, C128 = torch.complex32, torch.complex64, torch.complex128

@@ -88,11 +88,17 @@ def _peer(binding, buffers):
     compute, inputs = binding.peer()
     owners = {tensor.untyped_storage().data_ptr(): operand for operand, tensor in inputs.items()}
     dtypes = {operand.dtype for operand in buffers}
-    copies = {}
+    copies, codes = {}, set()
     for name, operand, result in binding.by_output(compute()):
         if result.dtype in (F64, C128) and not dtypes & {F64, C128}:
             raise ValueError("the reference works in FP64; give `peer`")
-        _check_agreement(name, operand, buffers[operand].read(), result)
+        if (
+            binding.is_quantised
+            and result.is_floating_point()
+            and not operand.dtype.is_floating_point
+        ):
+            codes.add(operand)
+        _check_agreement(name, operand, buffers[operand].read(), result, operand in codes)
         # A view of an input is no result yet, unless it is the input that is to be updated.
         is_view = owners.get(result.untyped_storage().data_ptr(), operand) is not operand
         if is_view or result.dtype != operand.dtype or 0 in result.stride():
@@ -101,12 +107,12 @@ def _peer(binding, buffers):
     def compute_and_copy():
         for _, operand, result in binding.by_output(compute()):
             if operand in copies:
-                copies[operand].copy_(result)
+                copies[operand].copy_(result.round() if operand in codes else result)
 
     return compute_and_copy if copies else compute
 
 
-def _check_agreement(name, operand, content, result):
+def _check_agreement(name, operand, content, result, is_code):
     """Loosely, for PyTorch rounds as it goes. Foothill's result is held to the record's bound."""
     ours = operand.values(content, result.numel())
     theirs = result.detach().to(operand.dtype).to(wide_dtype(operand.dtype)).reshape(-1)
@@ -114,6 +120,8 @@ def _check_agreement(name, operand, content, result):
         size = ours.abs().nan_to_num(0, 0, 0).max().item() if ours.numel() else 0
         slack = math.sqrt(torch.finfo(operand.dtype).eps)
         agree = torch.allclose(theirs, ours, slack, slack * size, equal_nan=True)
+    elif is_code:
+        agree = bool(((result.reshape(-1) - ours).abs() <= 2).all())
     else:
         agree = torch.equal(theirs, ours)
     assert agree, f"PyTorch's {name} differs from Foothill's"

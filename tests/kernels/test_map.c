@@ -156,7 +156,8 @@ static void expect_the_interpreters_bits(const fh_map_program *program, fh_dtype
   char *got = run_program(program, dtype, in_pairs, last, &bytes);
   char *wanted = run_program(&interpreted, dtype, in_pairs, last, &bytes);
   if (memcmp(got, wanted, bytes) != 0) {
-    fail_msg("fused program %d, loop %d, on %s", program->fused, program->looped, fh_dtype_name(dtype));
+    fail_msg("fused program %d, loop %d, on %s", program->fused, program->looped,
+             fh_dtype_name(dtype));
   }
   free(got);
   free(wanted);
@@ -168,7 +169,8 @@ static void every_fused_kernel_matches_the_interpreter(void) {
   const fh_fused_kernel *const *kernels = fh_map_fused[fh_cpu_isa()]->numbered;
   for (const fh_map_program *const *each = fh_fused_programs; kernels && *each; each++) {
     for (int variant = 0; variant < 6; variant++) {
-      expect_the_interpreters_bits(*each, dtypes[variant / 2], kernels[(*each)->fused - 1]->has_pairs,
+      expect_the_interpreters_bits(*each, dtypes[variant / 2],
+                                   kernels[(*each)->fused - 1]->has_pairs,
                                    variant % 2 ? ONE_COLUMN : DENSE);
     }
   }

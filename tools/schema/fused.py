@@ -148,7 +148,12 @@ def _cpu_loop(program: Program, name: str, functions: Functions) -> str:
     for number, (_, value) in enumerate(program.results):
         before.append(f"char *const out{number} = out[{number}];")
         body.append(f"vf32_store(out{number} + at, (vf32)v{value});")
-    declared = ["char *const *out", "size_t bytes", "const fh_strip *in", "const uint64_t *arguments"]
+    declared = [
+        "char *const *out",
+        "size_t bytes",
+        "const fh_strip *in",
+        "const uint64_t *arguments",
+    ]
     return block(
         listed(f"void FH_TARGETED(fh_loop_{name})(", declared, ")"),
         [

@@ -173,7 +173,9 @@ class Programs:
             for number, name in enumerate(names, 1):
                 numbers[name] += f".{kind} = {number}, "
             entries = [*(f"&fh_program_{name}," for name in names), "NULL,"]
-            tables.append(block(f"const fh_map_program *const fh_{kind}_programs[] =", entries, ";"))
+            tables.append(
+                block(f"const fh_map_program *const fh_{kind}_programs[] =", entries, ";")
+            )
         parts = (_definition(p, name, numbers[name], functions) for p, name in self.names.items())
         return source_file(["prim/map.h"], [*parts, *tables])
 

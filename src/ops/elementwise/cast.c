@@ -12,6 +12,9 @@ void fh_plan_cast(fh_call *call, const fh_cast_args *args) {
 }
 
 void fh_plan_inplace_copy(fh_call *call, const fh_inplace_copy_args *args) {
+  const bool has_exponents =
+      args->self_ref->dtype == ACL_FLOAT8_E8M0 || args->src->dtype == ACL_FLOAT8_E8M0;
+  if (has_exponents && !fh_expect_same_dtype(call, args->src, args->self_ref)) return;
   const fh_view source = fh_without_leading_ones(args->src, args->self_ref->rank);
   fh_emit_convert(call, args->self_ref, &source);
 }

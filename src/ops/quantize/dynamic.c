@@ -14,7 +14,8 @@ void fh_plan_dynamic_quant_v3(fh_call *call, const fh_dynamic_quant_v3_args *arg
   const int last = args->x->rank - 1;
   if (!args->is_symmetrical && !args->offset) fh_refuse_null(call, "offset");
   if (args->quant_mode == PER_CHANNEL && (last == 0 || args->group_index)) {
-    fh_refuse(call, "quantMode is \"perchannel\", which needs x of rank 2 or more, and no groupIndex");
+    fh_refuse(call,
+              "quantMode is \"perchannel\", which needs x of rank 2 or more, and no groupIndex");
   }
   fh_quantised q;
   if (!fh_expect_dtype(call, args->y, args->dst_type) ||
@@ -22,9 +23,10 @@ void fh_plan_dynamic_quant_v3(fh_call *call, const fh_dynamic_quant_v3_args *arg
     return;
   }
   const fh_groups groups = fh_emit_groups(call, args->group_index, false, args->x, last);
-  const fh_factor smooth = args->quant_mode == PER_CHANNEL
-                               ? fh_along_axis(call, args->smooth_scales, args->x, -2)
-                               : fh_emit_for_each_group(call, args->smooth_scales, &groups, args->x);
+  const fh_factor smooth =
+      args->quant_mode == PER_CHANNEL
+          ? fh_along_axis(call, args->smooth_scales, args->x, -2)
+          : fh_emit_for_each_group(call, args->smooth_scales, &groups, args->x);
   fh_view x = fh_emit_smoothed(call, args->x, &smooth);
   fh_quantised in_rows = q;
   if (args->quant_mode == PER_CHANNEL) {

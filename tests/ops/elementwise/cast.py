@@ -4,10 +4,12 @@ import torch
 from harness import (
     BF16,
     BOOL,
+    C32,
     C64,
     C128,
     E4M3,
     E5M2,
+    E8M0,
     F16,
     F32,
     F64,
@@ -66,6 +68,7 @@ record(
 
 record(
     "InplaceCopy",
+    dtypes=(*REAL, C32, C64, C128),
     reference=lambda selfRef, src: torch.broadcast_to(src, selfRef.shape),
     ulps=0,
     samples=[
@@ -76,5 +79,7 @@ record(
         lambda n: call(T(n), T((), dtype=I32)).on(F32, I64),
         call(T(()), T(1)).judged(reference=lambda src: src[0]),
         call(T(3), T(2, 3)).rejected("shape"),
+        call(data([1.0, 1.0], E8M0), data([0.5, 2.0**100], E8M0)),
+        call(T(2), data([0.5, 2.0], E8M0)).rejected("E8M0"),
     ],
 )

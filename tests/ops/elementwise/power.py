@@ -30,9 +30,10 @@ record(
     alias="self",
     reference=lambda self, exponent: torch.pow(self, exponent),
     samples=[
+        lambda n: call(T(n, values=(0, 4)), 1.75).on(*FLOATING),
         *unary_samples(2),
         lambda n, exponent=(0, 1, 5): call(T(n), exponent).on(*INTS),
-        lambda n, exponent=(-2, -1, -0.5, 0.5, 1.75, 3): call(T(n), exponent).on(F32, F64),
+        lambda n, exponent=(-2, -1, -0.5, 0.5, 3): call(T(n), exponent).on(F32, F64),
         lambda exponent=(2, 0.5, -1, 0.5j): call(T(9), exponent).on(C64).judged(ulps=32),
         call(data([4, 9], I32), 0.5, out=Out(dtype=F32)).gives([2, 3]),
         call(T(3), -1).on(I32).rejected("negative"),

@@ -76,6 +76,7 @@ record(
     inplace=True,
     dtypes=WORKING_FLOATS,
     reference=floating(torch.sinc),
+    peer=torch.sinc,
     scale=1,
     samples=[
         lambda n: call(T(n, values=(-9, 9))),

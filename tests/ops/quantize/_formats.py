@@ -5,7 +5,6 @@ import torch.nn.functional as F
 import torch
 from harness import E4M3, E5M2, I8, I32, INT4, U8
 
-E8M0 = torch.float8_e8m0fnu
 RANGES = {
     INT4: (-8, 7),
     I32: (-8, 7),

@@ -65,7 +65,14 @@ for name in ("DynamicQuantV3", "DynamicQuantV4"):
         samples=[
             lambda m: call(T(m, 33, values=(-2, 3)), None, None, I8, False, "pertoken"),
             lambda mode=("pertensor", "perchannel"), is_symmetrical=(False, True, True, False): (
-                call(T(2, 9, 5, values=(-2, 3)), T(9 if mode == "perchannel" else 5), None, I8, is_symmetrical, mode)
+                call(
+                    T(2, 9, 5, values=(-2, 3)),
+                    T(9 if mode == "perchannel" else 5),
+                    None,
+                    I8,
+                    is_symmetrical,
+                    mode,
+                )
             ),
             # A row with no spread still comes back as (y - offset) * scale.
             call(data([[3.0, 3.0]]), None, None, I8, False, "pertoken").gives(

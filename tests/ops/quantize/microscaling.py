@@ -4,8 +4,8 @@ import pytest
 
 import foothill
 import torch
-from harness import BF16, E4M3, E5M2, F32, Out, T, call, record
-from ops.quantize._formats import E8M0, RANGES, microscaled
+from harness import BF16, E4M3, E5M2, E8M0, F32, Out, T, call, record
+from ops.quantize._formats import RANGES, microscaled
 
 OPTIONS = {
     "dtypes": (F32, BF16),
@@ -52,6 +52,7 @@ record(
     dtypes=(E4M3, E5M2),
     out_dtype=BF16,
     reference=anti_mx_quant,
+    peer=lambda x, mxscale, axis: anti_mx_quant(x.float(), mxscale.float(), axis),
     ulps=0,
     samples=[
         lambda m, n: call(T(m, n), scales(m, (n + 63) // 64), -1, BF16),

@@ -1,5 +1,5 @@
-from harness import BF16, E4M3, F16, F32, I8, I32, Out, T, call, record
-from ops.quantize._formats import E8M0, codes, given, microscaled, per_token
+from harness import BF16, E4M3, E8M0, F16, F32, I8, I32, Out, T, call, record
+from ops.quantize._formats import codes, given, microscaled, per_token
 
 SCALES = (0.02, 0.05)
 OUT_DTYPES = {

@@ -281,7 +281,8 @@ static void load_loop_and_store(const fh_map_job *job, const fh_map_tile *tile, 
   const fh_map_program *program = job->program;
   const bool same_size = begin_tile(state, tile);
   fh_strip in[FH_MAP_MAX_OPERANDS];
-  for (const fh_map_instruction *step = program->code; step < program->code + program->length; step++) {
+  for (const fh_map_instruction *step = program->code; step < program->code + program->length;
+       step++) {
     if (step->op != FH_MAP_LOAD) continue;
     refresh(job, tile, state, same_size, step, buffers);
     in[step->source] = state->strips[step->to];
@@ -296,7 +297,8 @@ static void load_loop_and_store(const fh_map_job *job, const fh_map_tile *tile, 
   fh_run_loop(job, out, tile->rows * tile->columns, in);
   for (int i = 0; i < outputs; i++) {
     if (is_written_directly(job, tile, first + i)) continue;
-    store(job, tile, first + i, (fh_strip){out[i]}, buffers + program->place_count * job->buffer_pitch);
+    store(job, tile, first + i, (fh_strip){out[i]},
+          buffers + program->place_count * job->buffer_pitch);
   }
 }
 

@@ -26,7 +26,7 @@ typedef struct {
   uint32_t repeats;
   int operands_in_row;
   int64_t buffer_pitch;  // bytes from one of the interpreter's buffers to the next
-  fh_map_loop *loop;  // if the program has one
+  fh_map_loop *loop;     // if the program has one
   fh_map_operand operands[FH_MAP_MAX_OPERANDS];
   fh_map_tiling tiling;
 } fh_map_job;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "device/cpu/simd/math.h"
+#include "device/cpu/simd/round.h"
 
 // 2 ((1 + excess) 2^(n - 1) - 1/2), whose halving keeps n = 128 finite.
 SIMD_INLINE vf32 vf32_expm1(vf32 x) {
@@ -15,9 +16,8 @@ SIMD_INLINE vf32 vf32_expm1(vf32 x) {
 
 // Exact for whole arguments.
 SIMD_INLINE vf32 vf32_exp2(vf32 x) {
-  const vf32 rounder = vf32_splat(0x1.8p23f);
   x = vf32_max(vf32_splat(-152.0f), vf32_min(vf32_splat(129.0f), x));
-  const vf32 n = (x + rounder) - rounder;
+  const vf32 n = vf32_round(x);
   return vf32_scale(split_exp((x - n) * (float)M_LN2).excess + 1.0f, n);
 }
 
@@ -76,6 +76,6 @@ SIMD_INLINE vf32 vf32_fmod(vf32 x, vf32 y) {
     for (int i = 0; i < VF32_LANES; i++) x[i] = fmodf(x[i], y[i]);
     return x;
   }
-  const vf32 left = vf32_fma(vf32_from_i32(vi32_from_f32(ratio)), -b, a);
+  const vf32 left = vf32_fma(vf32_trunc(ratio), -b, a);
   return vf32_copysign(vf32_select(left < 0.0f, left + b, left), x);
 }
