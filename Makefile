@@ -46,6 +46,7 @@ test-cuda-simulated: all
 	printf '[\n]\n' >$(BUILD)/simulated/trace.json
 	$(PYTHON) -m pytest -q --device simulated --timeline $(BUILD)/simulated/trace.json tests/ops tests/cuda
 	$(PYTHON) tests/cuda/check_routes.py $(BUILD)/bin/foothill $(BUILD)/simulated/trace.json
+	cmake --build $(BUILD) --target check_kernels
 
 # It installs nothing: GPU_PYTHON must already have PyTorch for CUDA, NumPy, ml_dtypes, pytest
 # and expecttest.

@@ -17,12 +17,13 @@ set(FOOTHILL_GENERATED_KERNELS "${generated}/map/cpu_kernels.c")
 list(TRANSFORM schemas REPLACE "(.+)/[^/]+" "${generated}/\\1/cpu_fused.c" OUTPUT_VARIABLE FOOTHILL_FUSED_KERNELS)
 list(REMOVE_DUPLICATES FOOTHILL_FUSED_KERNELS)
 list(APPEND FOOTHILL_FUSED_KERNELS "${generated}/map/cpu_fused.c")
-foreach(name functions.inc limits.h cpu_functions.h cuda_functions.h cuda_fused.h)
+foreach(name functions.inc limits.h cpu_functions.h cuda_source.h)
   list(APPEND headers "${generated}/map/${name}")
 endforeach()
 
 file(GLOB_RECURSE inputs CONFIGURE_DEPENDS
-  tools/schema/*.py include/*.h src/*.ops src/*.table src/ops/*.[ch] src/plan/*.[ch] src/device/cuda/*)
+  tools/schema/*.py include/*.h src/*.ops src/*.table src/ops/*.[ch] src/plan/*.[ch] src/device/cuda/*
+  src/prim/map_math.h)
 add_custom_command(
   OUTPUT schemas.stamp
   BYPRODUCTS ${FOOTHILL_GENERATED_SOURCES} ${FOOTHILL_GENERATED_KERNELS} ${FOOTHILL_FUSED_KERNELS} ${headers}

@@ -96,6 +96,7 @@ extern const fh_backend fh_cpu_backend;
 // The library exports none of its internals, so it hands a module those that have state.
 typedef struct fh_services {
   __attribute__((format(printf, 2, 3))) aclError (*reject)(aclError code, const char *format, ...);
+  const char *(*error_text)(void);
   const fh_settings *(*settings)(void);
   int64_t (*now)(void);
   fh_work *(*keep_work)(const fh_work *work);

@@ -38,7 +38,7 @@ static void drop_unit_width(fh_convolution *c) {
     c->weight = fh_view_move_axis(&c->weight, WIDTH, SPACE);
     c->out = fh_view_move_axis(&c->out, WIDTH, SPACE);
     const fh_sliding *old = c->params.axes;
-    c->params = (fh_convolution_params){{old[2], old[0], old[1]}};
+    c->params = (fh_convolution_params){{old[2], old[0], old[1]}, c->params.may_round};
   }
 }
 

@@ -39,6 +39,7 @@ typedef struct {
 
 typedef struct {
   fh_sliding axes[FH_CONVOLUTION_AXES];
+  bool may_round;  // as in fh_gemm_params
 } fh_convolution_params;
 
 static inline bool fh_convolution_finds_weight(const fh_step *step) {

@@ -1,12 +1,13 @@
 """What the operators' records do not reach: sizes at which kernels change, settings and streams."""
 
 import ctypes
+import threading
 from dataclasses import replace
 
 import pytest
-import torch
 
 import foothill
+import torch
 from foothill import ops
 from foothill._runtime import borrowed_stream, start
 from foothill._tensor import as_tensor
@@ -131,11 +132,13 @@ def test_host_memory_is_refused(device):
 
 def test_a_staged_operator_reads_pinned_memory(device):
     start()
-    x, pinned = torch.arange(6.0), ctypes.c_void_p()
-    check(api().aclrtMallocHost(ctypes.byref(pinned), x.nbytes))
-    ctypes.memmove(pinned, x.data_ptr(), x.nbytes)
-    placed = replace(as_tensor(x), address=pinned.value)
-    assert torch.equal(device.run(ops.Cumsum, placed, 0, 0, torch.zeros(6)), x.cumsum(0))
+    b, pinned = torch.arange(6.0).reshape(2, 3), ctypes.c_void_p()
+    check(api().aclrtMallocHost(ctypes.byref(pinned), b.nbytes))
+    ctypes.memmove(pinned, b.data_ptr(), b.nbytes)
+    placed, a = replace(as_tensor(b), address=pinned.value), 2 * torch.eye(2)
+    options = True, False, False
+    x = device.run(ops.TriangularSolve, placed, a, *options, b.clone(), a.clone(), out=5)
+    assert torch.equal(x, b / 2)
     check(api().aclrtFreeHost(pinned))
 
 
@@ -231,12 +234,87 @@ def test_virtual_memory_is_refused():
     assert b"does not implement virtual memory" in api().aclGetRecentErrMsg()
 
 
-def test_a_host_function_cannot_use_the_gpu(device):
-    address, codes = device.put(torch.zeros(1)).address, []
+CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+
+
+def test_a_host_function_may_call_the_runtime(device):
+    x, event, codes = device.put(torch.ones(1)), ctypes.c_void_p(), []
+    check(api().aclrtCreateEvent(ctypes.byref(event)))
     with borrowed_stream() as stream:
-        fill = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(
-            lambda _: codes.append(api().aclrtMemsetAsync(address, 4, 0, 4, stream))
-        )
-        check(api().aclrtLaunchHostFunc(stream, fill, None))
+
+        @CALLBACK
+        def function(_):
+            codes.append(api().aclrtMemsetAsync(x.address, 4, 0, 4, stream))
+            codes.append(api().aclrtDestroyEvent(event))
+
+        check(api().aclrtRecordEvent(event, stream))
+        check(api().aclrtLaunchHostFunc(stream, function, None))
         check(api().aclrtSynchronizeStream(stream))
-    assert codes == [api().ACL_ERROR_RT_FEATURE_NOT_SUPPORT]
+    assert codes == [0, 0] and device.get(x, torch.ones(1)).item() == 0
+
+
+def test_work_behind_a_blocking_callback_does_not_wait_for_it(device):
+    """Among that work are a copy that CUDA would wait for, and another stream's wait."""
+    x, index, out = (device.put(t) for t in (torch.arange(4.0), torch.tensor([2]), torch.zeros(1)))
+    first, second, event = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
+    thread, early, late, seen = threading.get_ident(), torch.zeros(1), torch.zeros(1), []
+    callback = CALLBACK(lambda _: seen.append((early.item(), late.item())))
+    check(api().aclrtCreateEvent(ctypes.byref(event)))
+    for stream in (first, second):
+        check(api().aclrtCreateStream(ctypes.byref(stream)))
+    check(api().aclrtSubscribeReport(thread, first))
+    check(api().aclrtLaunchCallback(callback, None, api().ACL_CALLBACK_BLOCK, first))
+    queue_index(first, x, index, out)
+    check(api().aclrtMemcpyAsync(early.data_ptr(), 4, out.address, 4, 2, first))
+    check(api().aclrtRecordEvent(event, first))
+    check(api().aclrtStreamWaitEvent(second, event))
+    check(api().aclrtMemcpyAsync(late.data_ptr(), 4, out.address, 4, 2, second))
+    assert api().aclrtSynchronizeStreamWithTimeout(second, 20) != 0
+    check(api().aclrtProcessReport(10_000))
+    check(api().aclrtSynchronizeStream(second))
+    assert seen == [(0, 0)] and early.item() == late.item() == 2
+    check(api().aclrtUnSubscribeReport(thread, first))
+    for stream in (first, second):
+        check(api().aclrtDestroyStream(stream))
+    check(api().aclrtDestroyEvent(event))
+
+
+@pytest.mark.parametrize("shape", [(20_003,), (130, 129), (129, 136)])
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.bfloat16, torch.float32, torch.float64])
+def test_a_specialised_map_and_the_columns_that_it_leaves(device, shape, dtype):
+    x, y = torch.randint(9, shape).to(dtype), torch.randint(9, (*shape[:-1], 1)).to(dtype)
+    assert torch.equal(device.run(ops.Mul, x, y, torch.zeros(shape)), (x * y).float())
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, E4M3, E5M2])
+def test_narrow_floats_are_rounded_once_and_decoded_exactly(device, dtype):
+    bits = torch.arange(256**dtype.itemsize).to(torch.int16 if dtype.itemsize > 1 else torch.uint8)
+    values, code = bits.view(dtype).float(), foothill.DType.of(dtype)
+    decoded = device.run(ops.Cast, bits.view(dtype), 0, torch.zeros_like(values))
+    torch.testing.assert_close(decoded, values, rtol=0, atol=0, equal_nan=True)
+    steps = values[values.isfinite()].double().unique()
+    ties = (steps[1:] + steps[:-1]) / 2
+    nudge = ties.abs() * 2**-40
+    given = torch.cat([ties - nudge, ties, ties + nudge])
+    wanted = torch.cat([steps[:-1], ties.float().to(dtype).double(), steps[1:]])
+    assert torch.equal(
+        device.run(ops.Cast, given, code, wanted.to(dtype).clone().zero_()).double(), wanted
+    )
+
+
+@pytest.mark.parametrize("shape", [(1, 70_001), (3, 5000), (600, 70)])
+def test_scans_in_pieces(device, shape):
+    x = small_integers(*shape)
+    assert torch.equal(device.run(ops.Cumsum, x, 1, 0, torch.zeros(shape)), x.cumsum(1))
+
+
+@pytest.mark.parametrize("width", [1, 5])
+@pytest.mark.parametrize("shares_indices", [False, True])
+def test_a_long_scatter_keeps_its_order(device, width, shares_indices):
+    source, target = torch.randn(3000, width), torch.zeros(40, width)
+    index = torch.randint(39, (3000, 1 if shares_indices else width)).expand(3000, width)
+    for mode, wanted in enumerate(
+        [target.scatter(0, index, source), target.scatter_add(0, index, source)]
+    ):
+        got = device.run(ops.Scatter, target, 0, index, source, mode, target.clone())
+        assert torch.equal(got, wanted)

@@ -17,6 +17,12 @@ from .programs import Program, Programs
 from .routes import Routes
 
 _FUNCTIONS = "prim/map_functions.table"
+_SHARED_WITH_NVRTC = (
+    "device/cuda/scalar.h",
+    "device/cuda/map_arguments.h",
+    "device/cuda/map_prelude.h",
+    "prim/map_math.h",
+)
 _OWNED = ("generated", "include", "share/foothill")
 
 
@@ -67,8 +73,9 @@ def generate(root: Path) -> dict[str, str]:
         "map/cpu_functions.h": functions.cpu_functions(table),
         "map/cpu_kernels.c": functions.cpu_kernels(table),
         "map/cpu_fused.c": fused.cpu_table(programs),
-        "map/cuda_functions.h": functions.cuda_functions(table),
-        "map/cuda_fused.h": fused.cuda_fused(programs, table),
+        "map/cuda_source.h": functions.cuda_source(
+            table, ((source / name).read_text(encoding="utf-8") for name in _SHARED_WITH_NVRTC)
+        ),
     }
     return {
         **{f"generated/{path}": text for path, text in files.items()},

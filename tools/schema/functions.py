@@ -1,5 +1,7 @@
 """The table of a map's functions, and what each device gets from it."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from .dtypes import SUFFIXES, same_width_integer
@@ -14,7 +16,6 @@ _GROUPS = {
 }
 _SCALAR_TYPES = {"FLOAT": "float", "DOUBLE": "double", "INT32": "int32_t", "INT64": "int64_t"}
 COSTLY = 0.15  # nanoseconds
-_LONG = 0.4
 
 
 @dataclass(frozen=True)
@@ -129,24 +130,32 @@ def cpu_kernels(functions: Functions) -> str:
     return source_file(["device/cpu/map/kernels/strip.h", "map/cpu_functions.h"], parts)
 
 
-def cuda_functions(functions: Functions) -> str:
-    """Long ones are called. CUDA outlines FP64 pow itself, and a second call would spill."""
-    parts, cases = [], list[str]()
-    for f in functions.values():
-        outlined = f.nanoseconds >= _LONG and f.c_name != "map_pow_f64"
-        qualifiers = "FH_SHARED_OUTLINED" if outlined else "FH_SHARED"
-        parts.append(
-            _definition(f, qualifiers, _SCALAR_TYPES, [f"return {_scalar_expression(f)};"])
-        )
-        cases += [
-            f"case FH_MAP_{f.name.upper()} * FH_DTYPE_LIMIT + ACL_{f.dtype}:",
-            f"  return use.template apply<{f.c_name}>();",
-        ]
-    head = "template <class Use>\nFH_SHARED void with_function(int op, int type, const Use &use)"
-    parts.append(block(head, [block("switch (op * FH_DTYPE_LIMIT + type)", cases)]))
-    includes = ["device/cuda/element.h", "prim/map_math.h"]
-    return source_file(
-        includes,
-        ["namespace fh {", "using namespace std;", *parts, "}  // namespace fh"],
-        header=True,
+def _on_bits(f: Function) -> str:
+    """The function for a kernel that keeps each value as bits, and passes three."""
+    typed = _definition(f, "FH_SHARED", _SCALAR_TYPES, [f"return {_scalar_expression(f)};"])
+    taken = (
+        f"from_bits<{_SCALAR_TYPES[f.type_of(name)]}>({'abc'[i]})"
+        for i, name in enumerate(f.arguments)
     )
+    head = f"FH_SHARED uint64_t {f.c_name}_bits(uint64_t a, uint64_t b, uint64_t c)"
+    body = f"return to_bits({f.c_name}({', '.join(taken)}));"
+    return f"{typed}\n{block(head, [body])}\n"
+
+
+def cuda_source(functions: Functions, shared: Iterable[str]) -> str:
+    """Texts for NVRTC: the `shared` headers, which cannot include anything there, and each row."""
+    text = re.sub(r"(?m)^(#include|#pragma once| *//).*\n", "", "".join(shared))
+    cases = "".join(
+        f"case FH_MAP_{f.name.upper()} * FH_DTYPE_LIMIT + ACL_{f.dtype}:\n"
+        f'  return {{"{f.c_name}_bits", R"text({_on_bits(f)})text"}};\n'
+        for f in functions.values()
+    )
+    parts = [
+        "namespace fh {",
+        f'constexpr char kSharedText[] = R"text({text})text";',
+        "struct FunctionText {\n  const char *name, *definition;\n};",
+        "inline FunctionText function_text(int op, int type) {\n"
+        f"switch (op * FH_DTYPE_LIMIT + type) {{\n{cases}}}\n__builtin_unreachable();\n}}",
+        "}  // namespace fh",
+    ]
+    return source_file(["device/cuda/map_source.h"], parts, header=True)

@@ -184,37 +184,3 @@ def cpu_table(programs: Programs) -> str:
         parts.append(block(f"static {c_type} *const {kind}[] =", (f"&{s}," for s in symbols), ";"))
     parts.append("const fh_fused_kernels FH_TARGETED(fh_map_fused) = {fused, loop};")
     return source_file(["device/cpu/isa.h", "device/cpu/map/kernels/map.h"], parts)
-
-
-def _cuda_kernel(program: Program, name: str, functions: Functions) -> str:
-    lines = []
-    for value, step in enumerate(program.code):
-        scalar = "float" if step.dtype == "FLOAT" else "int32_t"
-        if step.op == "load":
-            computed = f"in({program.number_of(step)})"
-        elif step.op in ("argument", "constant"):
-            bits = f"arguments[{program.number_of(step)}]" if step.port else f"{step.bits:#x}"
-            computed = f"from_bits<{scalar}>({bits})"
-        else:
-            computed = _call(step, program, functions, "v{}".format)
-        lines.append(f"const {scalar} v{value} = {computed};")
-    lines += [f"out({number}, v{value});" for number, (_, value) in enumerate(program.results)]
-    head = "template <class In, class Out>\n"
-    head += "static FH_SHARED void run(In in, const uint64_t *arguments, Out out)"
-    counts = f"kInputs = {len(program.inputs)}, kOutputs = {len(program.results)};"
-    members = [f"static constexpr int {counts}", block(head, ["(void)arguments;", *lines])]
-    return block(f"struct Fused_{name}", members, ";")
-
-
-def cuda_fused(programs: Programs, functions: Functions) -> str:
-    """Only for programs whose operands are rows."""
-    numbered = enumerate(programs.fused.items(), 1)
-    chosen = [(number, p, name) for number, (p, name) in numbered if p.fusion == "rows"]
-    cases = [f"if (number == {number}) use(Fused_{name}());" for number, _, name in chosen]
-    parts = [
-        "namespace fh {",
-        *(_cuda_kernel(program, name, functions) for _, program, name in chosen),
-        block("template <class Use>\nvoid with_fused(int number, Use use)", cases),
-        "}  // namespace fh",
-    ]
-    return source_file(["map/cuda_functions.h"], parts, header=True)

@@ -156,13 +156,9 @@ class Programs:
         return {program: name for program, name in self.names.items() if program.has_loop}
 
     def limits(self) -> str:
-        most = max(max(program.places()) + 1 for program in self.names)
         arguments = max(len(program.ports("argument")) for program in self.names)
-        lines = [
-            f"FH_MAP_LONGEST = {max(len(program.code) for program in self.names)},",
-            f"FH_MAP_MOST_PLACES = {most},",
-            f"FH_MAP_MOST_ARGUMENTS = {arguments},",
-        ]
+        most = max(max(program.places()) + 1 for program in self.names)
+        lines = [f"FH_MAP_MOST_PLACES = {most},", f"FH_MAP_MOST_ARGUMENTS = {arguments},"]
         return source_file([], [block("enum", lines, ";")], header=True)
 
     def definitions(self, functions: Functions) -> str:

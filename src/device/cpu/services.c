@@ -7,6 +7,7 @@
 
 const fh_services fh_module_services = {
     .reject = fh_reject,
+    .error_text = fh_error_text,
     .settings = fh_current_settings,
     .now = fh_now,
     .keep_work = fh_work_keep,

@@ -18,7 +18,6 @@ size_t with_slack(size_t bytes) {
 template <class Body>
 aclError on_device(int device, Body body) {
   return guarded([&] {
-    require_outside_host_function();
     const OnDevice current(device);
     body();
   });
@@ -27,10 +26,7 @@ aclError on_device(int device, Body body) {
 template <class Wait>
 aclError timed(Wait wait) {
   bool is_in_time = true;
-  const aclError status = guarded([&] {
-    require_outside_host_function();
-    is_in_time = wait();
-  });
+  const aclError status = guarded([&] { is_in_time = wait(); });
   return is_in_time ? status : ACL_ERROR_RT_WAIT_TIMEOUT;
 }
 
@@ -84,7 +80,6 @@ aclError allocate_host(int device, size_t bytes, fh_block *block) {
 
 aclError pin(fh_block block) {
   return guarded([&] {
-    require_outside_host_function();
     check(cudaHostRegister(block.start, block.bytes,
                            cudaHostRegisterPortable | cudaHostRegisterMapped),
           "to pin memory");
@@ -126,7 +121,6 @@ void destroy_signal(fh_signal *signal) {
 
 aclError elapsed(fh_signal *start, fh_signal *end, float *milliseconds) {
   return guarded([&] {
-    require_outside_host_function();
     check(cudaEventElapsedTime(milliseconds, start->event, end->event), "to time events");
   });
 }
@@ -169,7 +163,7 @@ fh_backend describe() {
   cuda.create_signal = create_signal;
   cuda.destroy_signal = destroy_signal;
   cuda.wait_signal = [](fh_signal *signal, int64_t deadline) {
-    return timed([&] { return wait_for(signal->event, deadline); });
+    return timed([&] { return wait_for(*signal, deadline); });
   };
   cuda.elapsed = elapsed;
   return cuda;

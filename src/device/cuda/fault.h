@@ -27,9 +27,10 @@ struct Faults {
     return ~(uint64_t(stage) << kStageShift | position << kOperandBits | operand);
   }
 
-  FH_SHARED bool stop_this_stage() const {
-    return stage > 0 && ~state->priority >> kStageShift < stage;
-  }
+  // The complement of a priority is below this if the fault is from an earlier stage.
+  FH_SHARED uint64_t stage_limit() const { return uint64_t(stage) << kStageShift; }
+
+  FH_SHARED bool stop_this_stage() const { return stage > 0 && ~state->priority < stage_limit(); }
 };
 
 }  // namespace fh

@@ -23,14 +23,12 @@ int capability_of(int device) {
 
 }  // namespace
 
-Gpu::Gpu(int device) : device_(device) {
-  const int capability = capability_of(device);
-  if (capability < kOldestCapability) {
+Gpu::Gpu(int device) : device_(device), capability_(capability_of(device)) {
+  if (capability_ < kOldestCapability) {
     throw Failure{services->reject(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
                                    "GPU %d has compute capability %d.%d; wanted 8.0 or later",
-                                   device, capability / 10, capability % 10)};
+                                   device, capability_ / 10, capability_ % 10)};
   }
-  has_fp8_cores_ = capability >= kFirstWithFp8;
 
   cudaMemPoolProps properties = {};
   properties.allocType = cudaMemAllocationTypePinned;
@@ -41,6 +39,8 @@ Gpu::Gpu(int device) : device_(device) {
   check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep),
         "to configure a memory pool");
 }
+
+bool Gpu::has_fp8_cores() const { return capability_ >= kFirstWithFp8; }
 
 Gpu &Gpu::get(int device) {
   const std::lock_guard lock(mutex);

@@ -13,7 +13,8 @@ class Gpu {
   static Gpu &get(int device);
 
   int device() const { return device_; }
-  bool has_fp8_cores() const { return has_fp8_cores_; }
+  int capability() const { return capability_; }  // 90 for 9.0
+  bool has_fp8_cores() const;
 
   // Intermediates come from here. It keeps what is freed, until an allocation of the program's
   // needs the room.
@@ -24,8 +25,7 @@ class Gpu {
  private:
   explicit Gpu(int device);
 
-  int device_;
-  bool has_fp8_cores_;
+  int device_, capability_;
   cudaMemPool_t pool_ = nullptr;
   cublasLtContext *blas_ = nullptr;
 };

@@ -80,7 +80,7 @@ __device__ inline void report(const Faults &faults, const fh_fault &fault, int o
 template <class Kernel, class = void>
 constexpr int kLeastBlocks = 0;
 template <class Kernel>
-constexpr int kLeastBlocks<Kernel, std::void_t<typename Kernel::NeedsRegisters>> = 1;
+constexpr int kLeastBlocks<Kernel, std::enable_if_t<Kernel::kNeedsRegisters>> = 1;
 
 template <class Kernel>
 __global__ void __launch_bounds__(kBlock, kLeastBlocks<Kernel>)
@@ -91,7 +91,7 @@ __global__ void __launch_bounds__(kBlock, kLeastBlocks<Kernel>)
 }
 
 template <class Kernel>
-__global__ void __launch_bounds__(kBlock)
+__global__ void __launch_bounds__(kBlock, kLeastBlocks<Kernel>)
     run_teams(const __grid_constant__ Kernel kernel, int64_t count, int size, Faults faults) {
   if (faults.stop_this_stage()) return;
   const int teams = kBlock / size;

@@ -1,6 +1,7 @@
 // gather and scatter. One small kernel reports bad indices, and the moving kernels skip them.
 
 #include "device/cuda/grid.h"
+#include "device/cuda/radix_sort.h"
 #include "device/cuda/units.h"
 
 extern "C" {
@@ -11,6 +12,8 @@ namespace fh {
 namespace {
 
 enum { PLAIN, INDEXED, FIRST_INDEX };
+
+constexpr int64_t kEnoughLanes = 1 << 15, kFewTurns = 32;
 
 struct Index {
   const char *data;
@@ -75,10 +78,13 @@ struct Gather {
   }
 };
 
-// Elements can collide only along the axis that walks none. One thread takes that axis in order, so
-// the last duplicate wins and sums repeat, with no atomics.
+// Elements can collide only along the axis that walks none. Each place on the other axes is a
+// lane, whose thread takes its turns in order: the last duplicate wins and sums repeat, with no
+// atomics.
 template <int N>
 struct Scatter {
+  static constexpr bool kNeedsRegisters = N > 1;
+
   Pairs<N> pairs;
   int64_t turns;
   typename Pairs<N>::Place turn_stride;
@@ -110,13 +116,63 @@ struct Scatter {
     }
   }
 
-  __device__ void operator()(int64_t i) const {
-    auto place = pairs.walk(i);
-    for (int64_t turn = 0; turn < turns; turn++) {
-      pairs.visit(place, [&](char *from, char *to) { update(from, to); });
+  __device__ typename Pairs<N>::Place place_of(int64_t lane, int64_t turn) const {
+    auto place = pairs.walk(lane);
 #pragma unroll
-      for (int j = 0; j < FIRST_INDEX + N; j++) place.of[j] += turn_stride[j];
+    for (int j = 0; j < FIRST_INDEX + N; j++) place.of[j] += turn * turn_stride[j];
+    return place;
+  }
+
+  __device__ void take(int64_t lane, int64_t turn) const {
+    pairs.visit(place_of(lane, turn), [&](char *from, char *to) { update(from, to); });
+  }
+
+  __device__ void operator()(int64_t lane) const {
+    for (int64_t turn = 0; turn < turns; turn++) take(lane, turn);
+  }
+};
+
+// With too few lanes for that, a stable sort groups the turns by their target, and each group gets
+// a thread in each lane. Lanes that have the same indices share one list.
+template <int N>
+struct ListTurns {
+  Scatter<N> scatter;
+  Divisor turns;
+  int64_t targets;  // in a lane; one more number stands for a bad index
+  KeyedList list;
+
+  __device__ void operator()(int64_t i) const {
+    const int64_t lane = turns.divide(i), turn = i - lane * turns.value;
+    const auto place = scatter.place_of(lane, turn);
+    int64_t target = 0;
+#pragma unroll
+    for (int j = 0; j < N; j++) {
+      if (j >= scatter.pairs.index_count) break;
+      const Index &index = scatter.pairs.indices[j];
+      const int64_t picked = index.place(index.value(place[FIRST_INDEX + j]));
+      target = picked < 0 || target < 0 ? -1 : target * index.size + picked;
     }
+    list.keys[i] = lane * (targets + 1) + (target < 0 ? targets : target);
+    list.values[i] = turn;
+  }
+};
+
+template <int N>
+struct ScatterGroups {
+  static constexpr bool kNeedsRegisters = N > 1;
+
+  Scatter<N> scatter;
+  Divisor turns, sharers;  // the lanes that share a list
+  KeyedList list;
+
+  __device__ void operator()(int64_t i) const {
+    const int64_t entry = sharers.divide(i), lane = turns.divide(entry) + i - entry * sharers.value;
+    const auto is_in_group = [&](int64_t other) {
+      return other >= 0 && other < list.count && list.keys[other] == list.keys[entry];
+    };
+    // Where the last duplicate wins, it is the only one to move.
+    if (is_in_group(scatter.mode == FH_SCATTER_REPLACE ? entry + 1 : entry - 1)) return;
+    for (int64_t next = entry; is_in_group(next); next++) scatter.take(lane, list.values[next]);
   }
 };
 
@@ -182,7 +238,25 @@ void gather(const Launch &launch, const fh_step &step) {
 }
 
 template <int N>
-void scatter(const Launch &launch, const fh_step &step) {
+void scatter_in_groups(Launch &launch, const Scatter<N> &scatter) {
+  const auto &walk = scatter.pairs.walk;
+  int64_t targets = 1, lists = 1;
+  for (int i = 0; i < scatter.pairs.index_count; i++) {
+    targets *= scatter.pairs.indices[i].size;
+    for (int axis = 0; axis < walk.rank; axis++) {
+      if (walk.stride[axis][FIRST_INDEX + i] != 0) lists = walk.count;
+    }
+  }
+  const Divisor turns(scatter.turns);
+  KeyedList list = allocate_list(launch, lists * scatter.turns);
+  for_each(launch, list.count, ListTurns<N>{scatter, turns, targets, list});
+  list = radix_sort(launch, list, bits_for(lists * (targets + 1) - 1));
+  for_each(launch, walk.count * scatter.turns,
+           ScatterGroups<N>{scatter, turns, Divisor(walk.count / lists), list});
+}
+
+template <int N>
+void scatter(Launch &launch, const fh_step &step) {
   const auto &params = params_of<fh_indexing>(step);
   Nest nest = nest_of(launch, step);
   const fh_dtype dtype = step.operands[FH_INDEXING_PLAIN].view.dtype;
@@ -196,7 +270,12 @@ void scatter(const Launch &launch, const fh_step &step) {
     for (int i = 0; i < nest.operand_count; i++) kernel.turn_stride.of[i] = nest.stride[i][axis];
   }
   kernel.pairs = pairs_of<N>(launch, step, nest, kernel.turn_stride[PLAIN]);
-  for_each(launch, kernel.pairs.walk.count, kernel);
+  const int64_t lanes = kernel.pairs.walk.count;
+  if (lanes == 0 || lanes >= kEnoughLanes || kernel.turns <= kFewTurns) {
+    for_each(launch, lanes, kernel);
+  } else {
+    scatter_in_groups(launch, kernel);
+  }
 }
 
 }  // namespace

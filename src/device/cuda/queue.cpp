@@ -1,6 +1,6 @@
 #include "device/cuda/queue.h"
 
-#include <algorithm>
+#include <cstdio>
 #include <thread>
 
 #include "device/cuda/launch.h"
@@ -10,8 +10,6 @@ namespace {
 
 constexpr int kTicketsPerBlock = 256;
 constexpr auto kPollInterval = std::chrono::microseconds(50);
-
-thread_local bool in_host_function;
 
 bool is_done(cudaError_t answer) {
   if (answer == cudaErrorNotReady) return false;
@@ -29,13 +27,6 @@ bool poll(int64_t deadline, Query query) {
   return true;
 }
 
-void call_host_function(void *kept) {
-  const fh_work *work = static_cast<const fh_work *>(kept);
-  in_host_function = true;
-  services->call_host_function(work->host.function, work->host.argument);
-  in_host_function = false;
-}
-
 void fill(const fh_work &work, cudaStream_t stream) {
   const fh_transfer &rows = work.transfer;
   const bool is_pageable = rows.pageable[FH_DESTINATION];
@@ -51,12 +42,6 @@ void fill(const fh_work &work, cudaStream_t stream) {
 }
 
 }  // namespace
-
-void require_outside_host_function() {
-  if (!in_host_function) return;
-  throw Failure{services->reject(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
-                                 "CUDA does not let a host function use the GPU")};
-}
 
 void transfer(const fh_work &work, cudaStream_t stream) {
   if (work.kind == FH_WORK_FILL) return fill(work, stream);
@@ -76,9 +61,10 @@ void transfer(const fh_work &work, cudaStream_t stream) {
   }
 }
 
-bool wait_for(cudaEvent_t event, int64_t deadline) {
-  if (deadline == FH_FOREVER) return is_done(cudaEventSynchronize(event));
-  return poll(deadline, [&] { return cudaEventQuery(event); });
+bool wait_for(const fh_signal &signal, int64_t deadline) {
+  if (!wait_until_issued(signal, deadline)) return false;
+  if (deadline == FH_FOREVER) return is_done(cudaEventSynchronize(signal.event));
+  return poll(deadline, [&] { return cudaEventQuery(signal.event); });
 }
 
 }  // namespace fh
@@ -86,7 +72,8 @@ bool wait_for(cudaEvent_t event, int64_t deadline) {
 using namespace fh;
 
 // The runtime orders streams after the default one itself, so none is CUDA's default stream.
-fh_queue::fh_queue(int device) : gpu_(Gpu::get(device)) {
+fh_queue::fh_queue(int device)
+    : gpu_(Gpu::get(device)), backlog_([this](const fh_work &work) { issue_held(work); }) {
   check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "to create a stream");
 }
 
@@ -133,21 +120,6 @@ fh_queue::Ticket fh_queue::take_ticket() {
   return ticket;
 }
 
-// Keeps `work` until the GPU has finished with it. If `enqueue` fails, part of it may be running
-// all the same.
-template <class Enqueue>
-void fh_queue::track(const fh_work &work, Enqueue enqueue) {
-  collect();
-  Pending pending = {Kept(services->keep_work(&work))};
-  if (!pending.work) throw std::bad_alloc();
-  pending.ticket = take_ticket();
-  const aclError status = guarded([&] { enqueue(pending); });
-  check(cudaEventRecord(pending.ticket.finished, stream_), "to record an event");
-  const std::lock_guard lock(mutex_);
-  pending_.push_back(std::move(pending));
-  if (status != ACL_SUCCESS) throw Failure{status};
-}
-
 void fh_queue::note_fault(const Pending &finished) {
   const fh_plan *plan = finished.work->launch.plan;
   const fh_fault *fault = finished.ticket.faults.record;
@@ -175,22 +147,28 @@ void fh_queue::collect() {
 // Only the GPU knows whether a pending launch faults, so this waits for it.
 bool fh_queue::has_faulted() {
   std::unique_lock lock(mutex_);
-  const bool is_unknown = std::any_of(pending_.begin(), pending_.end(), [](const Pending &pending) {
-    return pending.work->kind == FH_WORK_LAUNCH;
-  });
+  const bool is_unknown = !pending_.empty();
   lock.unlock();
-  if (is_unknown) wait(FH_FOREVER);
+  if (is_unknown) wait_for_stream(FH_FOREVER);
   lock.lock();
   return fault_.has_value();
 }
 
+// One that may fault is kept until the GPU has finished with it. Even if it fails here, part of it
+// may be running.
 void fh_queue::launch(const fh_work &work) {
   if (!may_fault(*work.launch.plan)) return Launch(gpu_, stream_, work, {}).run();
-  track(work, [&](Pending &pending) { Launch(gpu_, stream_, work, pending.ticket.faults).run(); });
+  collect();
+  Pending pending = {keep(work), take_ticket()};
+  const aclError status =
+      guarded([&] { Launch(gpu_, stream_, work, pending.ticket.faults).run(); });
+  check(cudaEventRecord(pending.ticket.finished, stream_), "to record an event");
+  const std::lock_guard lock(mutex_);
+  pending_.push_back(std::move(pending));
+  if (status != ACL_SUCCESS) throw Failure{status};
 }
 
-void fh_queue::submit(const fh_work &work) {
-  require_outside_host_function();
+void fh_queue::issue(const fh_work &work) {
   const OnDevice current(gpu_.device());
   if (work.skipped_after_fault && has_faulted()) return;
   switch (work.kind) {
@@ -204,19 +182,34 @@ void fh_queue::submit(const fh_work &work) {
     case FH_WORK_WAIT:
       return check(cudaStreamWaitEvent(stream_, work.signal->event, 0), "to wait for an event");
     case FH_WORK_HOST:
-      return track(work, [&](Pending &pending) {
-        check(cudaLaunchHostFunc(stream_, call_host_function, pending.work.get()),
-              "to queue a host function");
-      });
+      wait_for_stream(FH_FOREVER);
+      return services->call_host_function(work.host.function, work.host.argument);
   }
 }
 
-bool fh_queue::wait(int64_t deadline) {
+// The call that made this work has returned, so a failure is left for a later wait to report.
+void fh_queue::issue_held(const fh_work &work) {
+  fh_fault_report report = {guarded([&] { issue(work); }), {}, work.call};
+  if (report.code == ACL_SUCCESS) return;
+  snprintf(report.text.text, sizeof report.text.text, "%s", services->error_text());
+  const std::lock_guard lock(mutex_);
+  if (!fault_) fault_ = {work.sequence, report};
+}
+
+void fh_queue::submit(const fh_work &work) {
+  if (!backlog_.hold(work)) issue(work);
+}
+
+bool fh_queue::wait_for_stream(int64_t deadline) {
   const bool is_idle = deadline == FH_FOREVER
                            ? is_done(cudaStreamSynchronize(stream_))
                            : poll(deadline, [&] { return cudaStreamQuery(stream_); });
   collect();
   return is_idle;
+}
+
+bool fh_queue::wait(int64_t deadline) {
+  return backlog_.wait(deadline) && wait_for_stream(deadline);
 }
 
 // If the context is lost, the wait that came before this has said so.

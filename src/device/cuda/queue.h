@@ -7,12 +7,9 @@
 #include <optional>
 #include <vector>
 
+#include "device/cuda/backlog.h"
 #include "device/cuda/fault.h"
 #include "device/cuda/gpu.h"
-
-struct fh_signal {
-  cudaEvent_t event;
-};
 
 struct fh_queue {
  public:
@@ -31,12 +28,8 @@ struct fh_queue {
     cudaEvent_t finished = nullptr;
     bool is_clear = false;
   };
-  struct Dropper {
-    void operator()(fh_work *work) const { fh::services->drop_work(work); }
-  };
-  using Kept = std::unique_ptr<fh_work, Dropper>;
   struct Pending {
-    Kept work;
+    fh::Kept work;
     Ticket ticket;
   };
   struct Fault {
@@ -44,9 +37,10 @@ struct fh_queue {
     fh_fault_report report;
   };
 
+  void issue(const fh_work &work);
+  void issue_held(const fh_work &work);
   void launch(const fh_work &work);
-  template <class Enqueue>
-  void track(const fh_work &work, Enqueue enqueue);
+  bool wait_for_stream(int64_t deadline);
   Ticket take_ticket();
   void add_tickets();
   void note_fault(const Pending &finished);
@@ -56,17 +50,18 @@ struct fh_queue {
   fh::Gpu &gpu_;
   cudaStream_t stream_ = nullptr;
 
-  std::mutex mutex_;  // for all below
+  std::mutex mutex_;  // for this group
   std::deque<Pending> pending_;
   std::vector<Ticket> spare_tickets_;
   std::vector<fh::Faults> ticket_blocks_;
   std::optional<Fault> fault_;
+
+  fh::Backlog backlog_;
 };
 
 namespace fh {
 
-void require_outside_host_function();
 void transfer(const fh_work &work, cudaStream_t stream);
-bool wait_for(cudaEvent_t event, int64_t deadline);
+bool wait_for(const fh_signal &signal, int64_t deadline);
 
 }  // namespace fh

@@ -1,5 +1,6 @@
 // The convolutions and their gradients. Fewer dimensions are three, with outer sizes of 1.
 #include "plan/convolution.h"
+#include "ops/matmul/cube_math.h"
 
 #include <inttypes.h>
 
@@ -16,6 +17,7 @@ typedef struct {
   fh_ints stride, padding, dilation, output_padding;
   int64_t groups;
   bool transposed;
+  int cube_math_type;
 } layer;
 
 // The same as the primitive has them. A transposed layer's output is the image.
@@ -74,7 +76,8 @@ static bool expect_windows(fh_call *call, const layer *l, int64_t *sizes,
        !fh_expect_for_axes(call, "outputPadding", l->output_padding, axes, 0, extra))) {
     return false;
   }
-  *params = (fh_convolution_params){{{1, 1}, {1, 1}, {1, 1}}};
+  *params =
+      (fh_convolution_params){{{1, 1}, {1, 1}, {1, 1}}, fh_cube_math_may_round(l->cube_math_type)};
   for (int i = 0; i < axes; i++) {
     const int64_t size = l->input->shape[2 + i], taps = l->weight->shape[2 + i];
     fh_window window = {taps, stride[i], dilation[i], padding[i], padding[i]};
@@ -151,16 +154,18 @@ static void plan_backward(fh_call *call, const layer *l, const fh_view *of_input
 }
 
 void fh_plan_convolution(fh_call *call, const fh_convolution_args *args) {
-  plan_forward(call,
-               &(layer){args->input, args->weight, args->out, args->stride, args->padding,
-                        args->dilation, args->output_padding, args->groups, args->transposed},
-               args->bias);
+  plan_forward(
+      call,
+      &(layer){args->input, args->weight, args->out, args->stride, args->padding, args->dilation,
+               args->output_padding, args->groups, args->transposed, args->cube_math_type},
+      args->bias);
 }
 
 void fh_plan_convolution_backward(fh_call *call, const fh_convolution_backward_args *args) {
   plan_backward(call,
                 &(layer){args->input, args->weight, args->grad_output, args->stride, args->padding,
-                         args->dilation, args->output_padding, args->groups, args->transposed},
+                         args->dilation, args->output_padding, args->groups, args->transposed,
+                         args->cube_math_type},
                 args->grad_input, args->grad_weight, args->grad_bias);
 }
 
@@ -170,10 +175,11 @@ void fh_plan_conv_depthwise2d(fh_call *call, const fh_conv_depthwise2d_args *arg
       !fh_expect_shape(call, args->weight, 4, shape)) {
     return;
   }
-  plan_forward(call,
-               &(layer){args->self, args->weight, args->out, args->stride, args->padding,
-                        args->dilation, .groups = fh_max(args->self->shape[1], 1)},
-               args->bias);
+  plan_forward(
+      call,
+      &(layer){args->self, args->weight, args->out, args->stride, args->padding, args->dilation,
+               .groups = fh_max(args->self->shape[1], 1), .cube_math_type = args->cube_math_type},
+      args->bias);
 }
 
 static const int64_t unit = 1;
@@ -184,9 +190,16 @@ static fh_view taps_last(const fh_view *view) { return fh_view_transpose(view, 0
 void fh_plan_conv_tbc(fh_call *call, const fh_conv_tbc_args *args) {
   const fh_view input = time_last(args->self), weight = taps_last(args->weight);
   const fh_view out = time_last(args->out);
-  plan_forward(
-      call, &(layer){&input, &weight, &out, {1, &unit}, {1, &args->pad}, {1, &unit}, .groups = 1},
-      args->bias);
+  plan_forward(call,
+               &(layer){&input,
+                        &weight,
+                        &out,
+                        {1, &unit},
+                        {1, &args->pad},
+                        {1, &unit},
+                        .groups = 1,
+                        .cube_math_type = args->cube_math_type},
+               args->bias);
 }
 
 void fh_plan_conv_tbc_backward(fh_call *call, const fh_conv_tbc_backward_args *args) {
@@ -194,8 +207,14 @@ void fh_plan_conv_tbc_backward(fh_call *call, const fh_conv_tbc_backward_args *a
   const fh_view weight = taps_last(args->weight), of_weight = taps_last(args->grad_weight);
   const fh_view output = time_last(args->self);
   if (!fh_expect_shape(call, args->bias, 1, weight.shape)) return;
-  plan_backward(
-      call,
-      &(layer){&input, &weight, &output, {1, &unit}, {1, &args->pad}, {1, &unit}, .groups = 1},
-      &of_input, &of_weight, args->grad_bias);
+  plan_backward(call,
+                &(layer){&input,
+                         &weight,
+                         &output,
+                         {1, &unit},
+                         {1, &args->pad},
+                         {1, &unit},
+                         .groups = 1,
+                         .cube_math_type = args->cube_math_type},
+                &of_input, &of_weight, args->grad_bias);
 }

@@ -74,6 +74,10 @@ static fh_view emit_columns(fh_call *call, const lowering *l, const fh_view *par
   return columns;
 }
 
+static bool may_round(const lowering *l) {
+  return ((const fh_convolution_params *)l->step->params)->may_round;
+}
+
 static void emit_outputs(fh_call *call, const lowering *l, const fh_view *part,
                          const fh_view *columns) {
   const fh_view *bias = fh_optional_view(l->step, FH_CONVOLUTION_BIAS);
@@ -83,7 +87,8 @@ static void emit_outputs(fh_call *call, const lowering *l, const fh_view *part,
   const fh_view out = is_buffered ? fh_add_temporary(call, part->dtype, RANK, part->shape) : *part;
   if (!fh_call_ok(call)) return;
   fh_convolution_planes(&out, &planes);
-  fh_emit_product(call, &(fh_product){&planes, &l->filters, columns, bias ? &addend : NULL});
+  fh_emit_product(call, &(fh_product){&planes, &l->filters, columns, bias ? &addend : NULL,
+                                      .may_round = may_round(l)});
   if (is_buffered) fh_emit_copy(call, part, &out);
 }
 
@@ -96,8 +101,8 @@ static void emit_sums(fh_call *call, lowering *l, const fh_view *part, const fh_
   }
   const fh_view a = fh_view_transpose(&planes, BATCH, GROUP);
   const fh_view b = fh_view_permute(columns, (int[]){GROUP, BATCH, 3, 2});
-  fh_emit_product(
-      call, &(fh_product){&l->filters, &a, &b, l->has_begun ? &l->filters : NULL, .reduces = true});
+  fh_emit_product(call, &(fh_product){&l->filters, &a, &b, l->has_begun ? &l->filters : NULL,
+                                      .reduces = true, .may_round = may_round(l)});
   l->has_begun = true;
 }
 

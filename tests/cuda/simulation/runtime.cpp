@@ -95,7 +95,10 @@ cudaError_t release(void *address) {
   return error;
 }
 
-bool has_run(cudaEvent_t event) { return !event->time || *event->time != Clock::time_point(); }
+bool has_run(cudaEvent_t event) {
+  const std::lock_guard lock(state.mutex);
+  return !event->time || *event->time != Clock::time_point();
+}
 
 }  // namespace
 
@@ -190,10 +193,6 @@ cudaError_t cudaStreamDestroy(cudaStream_t) { return cudaSuccess; }
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) { return cudaSuccess; }
 cudaError_t cudaStreamSynchronize(cudaStream_t) { return run_all(); }
 cudaError_t cudaStreamQuery(cudaStream_t) { return run_one() ? cudaErrorNotReady : cudaSuccess; }
-
-cudaError_t cudaLaunchHostFunc(cudaStream_t, cudaHostFn_t function, void *argument) {
-  return later([=] { function(argument); });
-}
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned) {
   return *event = new CUevent_st, cudaSuccess;
