@@ -25,6 +25,7 @@ record(
         ).on(F32),
         lambda ceil=EITHER: call(T(1, 2, 5, 7), [2], [], [0], ceil, True, 0).on(F32),
         call(T(2, 70, 4, 131, order=CHANNELS_LAST), [3], [1], [1], False, False, 0).on(F32, BF16),
+        call(T(1, 70, 6, 131, order=CHANNELS_LAST), [5], [2], [1], False, True, 0).on(F32, BF16),
         call(T(2, 2, 1500), [1, 700], [1, 300], [0, 100], True, False, 0).on(F32),
         call(T(2, 3, 20, 20), [20, 20], [1, 1], [0, 0], False, True, 0),
         call(T(1, 4, 4), [2], [2], [2], False, True, 0, out=Out(1, 4, 4)).rejected("padding is 2"),

@@ -83,6 +83,7 @@ record(
             T(2, 9, 21, values=values), [3, 4], [2, 1], [1, 2], [2, 3], True, indices=Out(dtype=I64)
         ).on(F32),
         call(T(1, 70, 5, 131, order=CHANNELS_LAST, values=ties), *STEM).on(F32, F16),
+        call(T(1, 70, 6, 131, order=CHANNELS_LAST, values=ties), [5], [2], [1], [1], True).on(F32),
         call(T(2, 3, 1500, values=ties), [2, 400], [1, 300], [0], [1, 2], False).on(F32),
         call(data([[[-math.inf] * 3] * 3]), *STEM).on(F32),
     ],

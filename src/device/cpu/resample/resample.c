@@ -1,6 +1,7 @@
 // Each row of the output takes two passes through the cache. The first goes down: it folds the
 // input's rows, and vectors lie along them. The second goes across, and its vectors lie along the
-// channels if those come last, and otherwise along a group of rows that has been transposed.
+// channels if those come last, and otherwise along a group of rows that has been transposed. Where
+// the channels come last and the boxes are small and flat, one pass does it all.
 #include "prim/resample.h"
 
 #include "base/arith.h"
@@ -19,6 +20,7 @@ enum { BATCH, CHANNELS, FIRST_SPATIAL, ROW_RANK = FH_RESAMPLE_RANK - 1 };
 enum {
   TILE_ELEMENTS = 8192,
   NARROWEST_TILE = 8,
+  LARGEST_SMALL_BOX = 16,
   // The odd size keeps the buffers out of each other's cache sets.
   BUFFER_ELEMENTS = NARROWEST_TILE * FH_RESAMPLE_MOST_CHANNELS + 11 * FH_RESAMPLE_ROWS,
 };
@@ -48,6 +50,7 @@ typedef struct {
   int64_t lanes;       // of the pass across
   int64_t tile_width;  // of the input, and of the output
   int64_t blocks;      // of `tile_width` in a row of the output
+  bool has_one_pass;
 } resampler;
 
 // Some columns of the output, and the input's columns [low, high) that they need.
@@ -66,36 +69,33 @@ static fh_lines lines_of(const resampler *job, buffer *memory, int64_t line, int
                     job->places ? memory->places + line * pitch : NULL, pitch};
 }
 
-static fh_resample_pass pass_of(const resampler *job, int axis, const fh_resample_span *spans,
-                                int64_t count, int64_t lanes) {
-  return (fh_resample_pass){job->params->fold,       spans, count, job->weights[axis],
-                            job->params->axes[axis], lanes};
+// From the span of output position `first`.
+static fh_source_axis axis_of(const resampler *job, int axis, int64_t first) {
+  const fh_resample_axis *taps = &job->params->axes[axis];
+  int64_t place_step = 1;
+  for (int later = axis + 1; later <= WIDTH; later++) {
+    place_step *= job->input->shape[FIRST_SPATIAL + later];
+  }
+  return (fh_source_axis){job->spans[axis] + first,
+                          job->weights[axis],
+                          taps->dilation,
+                          taps->weight_step,
+                          job->input->stride[FIRST_SPATIAL + axis],
+                          place_step};
+}
+
+static const char *input_at(const resampler *job, const fh_cursor *row, int64_t column) {
+  const int64_t at = row->offset[FH_RESAMPLE_INPUT] + column * job->pixel;
+  return job->input_data + at * fh_dtype_size(job->input->dtype);
 }
 
 // Folds the input's columns [low, high) for `count` rows that lie in one slice of the output.
 static void fold_slice(const resampler *job, fh_lines to, const fh_cursor *row, int64_t count,
                        int64_t low, int64_t high) {
-  static const fh_resample_span nothing[FH_RESAMPLE_ROWS];
-  const int64_t *stride = job->input->stride + FIRST_SPATIAL;
-  const int64_t *size = job->input->shape + FIRST_SPATIAL;
-  const fh_resample_axis *axis = &job->params->axes[DEPTH];
-  const fh_resample_span depth = job->spans[DEPTH][row->index[FIRST_SPATIAL + DEPTH]];
-  const fh_resample_span *spans = job->spans[HEIGHT] + row->index[FIRST_SPATIAL + HEIGHT];
-  fh_resample_pass pass =
-      pass_of(job, HEIGHT, depth.count ? spans : nothing, count, (high - low) * job->pixel);
-  pass.place_step = size[WIDTH];
-  for (int64_t tap = 0; tap < fh_max(depth.count, 1); tap++) {
-    const int64_t slice = depth.first + tap * axis->dilation;
-    const int64_t at = row->offset[FH_RESAMPLE_INPUT] + slice * stride[DEPTH] + low * job->pixel;
-    pass.resumes = tap > 0;
-    pass.first_place = slice * size[HEIGHT] * size[WIDTH];
-    if (job->weights[DEPTH] && depth.count) {
-      pass.scale = job->weights[DEPTH][depth.weight + tap * axis->weight_step];
-    }
-    const fh_lines image = {job->input_data + at * fh_dtype_size(job->input->dtype), NULL,
-                            stride[HEIGHT]};
-    job->kernels->down(job->input->dtype, to, image, &pass);
-  }
+  const fh_resample_pass pass = {job->params->fold, count, (high - low) * job->pixel,
+                                 axis_of(job, HEIGHT, row->index[FIRST_SPATIAL + HEIGHT]),
+                                 axis_of(job, DEPTH, row->index[FIRST_SPATIAL + DEPTH])};
+  job->kernels->from_image(job->input->dtype, to, input_at(job, row, low), &pass);
 }
 
 // Returns a line of `lanes` for each of the input's columns [low, high).
@@ -120,25 +120,30 @@ static fh_lines fold_down(const resampler *job, buffers *memory, const group *ro
 
 static void fold_tile(const resampler *job, buffers *memory, const group *rows, tile part,
                       fh_lines to) {
-  fh_resample_pass pass =
-      pass_of(job, WIDTH, job->spans[WIDTH] + part.start, part.count, job->lanes);
+  fh_resample_pass pass = {job->params->fold, part.count, job->lanes,
+                           axis_of(job, WIDTH, part.start)};
+  if (job->has_one_pass) {
+    pass.outer = axis_of(job, HEIGHT, rows->first.index[FIRST_SPATIAL + HEIGHT]);
+    job->kernels->from_image(job->input->dtype, to, input_at(job, &rows->first, 0), &pass);
+    return;
+  }
   if (part.high - part.low <= job->tile_width) {
     pass.origin = part.low;
-    job->kernels->across(to, fold_down(job, memory, rows, part.low, part.high), &pass);
+    job->kernels->from_buffer(to, fold_down(job, memory, rows, part.low, part.high), &pass);
     return;
   }
   // One span, too wide for the buffers, goes a piece at a time.
-  const fh_resample_span whole = *pass.spans;
-  const int64_t dilation = pass.axis.dilation, most = fh_ceil_div(job->tile_width, dilation);
+  const fh_resample_span whole = *pass.inner.spans;
+  const int64_t dilation = pass.inner.dilation, most = fh_ceil_div(job->tile_width, dilation);
   for (int64_t done = 0; done < whole.count; done += most) {
     const fh_resample_span piece = {whole.first + done * dilation, fh_min(most, whole.count - done),
-                                    whole.weight + done * pass.axis.weight_step};
+                                    whole.weight + done * pass.inner.weight_step};
     const int64_t high = piece.first + (piece.count - 1) * dilation + 1;
     fh_resample_pass partial = pass;
-    partial.spans = &piece;
+    partial.inner.spans = &piece;
     partial.origin = piece.first;
     partial.resumes = done > 0;
-    job->kernels->across(to, fold_down(job, memory, rows, piece.first, high), &partial);
+    job->kernels->from_buffer(to, fold_down(job, memory, rows, piece.first, high), &partial);
   }
 }
 
@@ -176,6 +181,7 @@ static void make_rows(const resampler *job, buffers *memory, const group *rows, 
 
 // As many columns from `start` as the buffers have room for, and at least one.
 static tile tile_from(const resampler *job, int64_t start, int64_t end) {
+  if (job->has_one_pass) return (tile){start, end - start};
   tile part = {start};
   for (; start + part.count < end; part.count++) {
     const fh_resample_span span = job->spans[WIDTH][start + part.count];
@@ -244,6 +250,9 @@ static void run_resample(const fh_step *step, const fh_cpu_context *context) {
   job.rows_in_group = params->channels_last ? 1 : FH_RESAMPLE_ROWS;
   job.lanes = job.pixel * job.rows_in_group;
   job.tile_width = fh_max(TILE_ELEMENTS / job.lanes, NARROWEST_TILE);
+  job.has_one_pass =
+      params->channels_last && params->first_axis > DEPTH &&
+      params->axes[HEIGHT].most_taps * params->axes[WIDTH].most_taps <= LARGEST_SMALL_BOX;
   job.blocks = fh_ceil_div(job.out->shape[FIRST_SPATIAL + WIDTH], job.tile_width);
 
   const int64_t items = fh_ceil_div(job.row_count, job.rows_in_group) * job.blocks;

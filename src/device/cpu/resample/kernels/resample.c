@@ -12,7 +12,7 @@ enum { AHEAD = 4096, UNROLL = 4, ROW_VECTORS = FH_RESAMPLE_ROWS / VF32_LANES };
 typedef struct {
   enum { SUM, LARGEST, LOCATE } job;
   aclDataType type;
-  bool is_across;
+  bool is_buffered;
 } variant;
 
 typedef struct {
@@ -20,18 +20,20 @@ typedef struct {
   vi32 place;
 } folded;
 
-SIMD_INLINE folded start(variant how, const fh_resample_pass *pass, fh_resample_span span) {
+SIMD_INLINE folded start(variant how, const fh_resample_pass *pass, fh_resample_span outer,
+                         fh_resample_span inner) {
+  const bool is_empty = outer.count == 0 || inner.count == 0;
   // Adding to -0 changes nothing, not even the sign of a zero.
-  if (how.job == SUM) return (folded){vf32_splat(span.count ? -0.0f : 0.0f)};
-  const int64_t place =
-      how.is_across ? INT32_MAX : pass->first_place + span.first * pass->place_step;
-  return (folded){vf32_splat(-INFINITY), vi32_splat(span.count ? (int32_t)place : 0)};
+  if (how.job == SUM) return (folded){vf32_splat(is_empty ? 0.0f : -0.0f)};
+  const int64_t first = outer.first * pass->outer.place_step + inner.first * pass->inner.place_step;
+  const int32_t place = how.is_buffered ? INT32_MAX : (int32_t)first;
+  return (folded){vf32_splat(-INFINITY), vi32_splat(is_empty ? 0 : place)};
 }
 
-// Going down, places only grow. Going across they come in any order, so ties must compare them.
+// In an image, places only grow. In a buffer they come in any order, so ties must compare them.
 SIMD_INLINE folded keep_larger(variant how, folded best, folded next) {
   vi32 wins = (next.value > best.value) | vf32_is_nan(next.value);
-  if (how.is_across) {
+  if (how.is_buffered) {
     const vi32 is_earlier = next.place < best.place;
     wins = (wins & ~(vf32_is_nan(best.value) & is_earlier)) |
            ((next.value == best.value) & is_earlier);
@@ -40,51 +42,56 @@ SIMD_INLINE folded keep_larger(variant how, folded best, folded next) {
                   vi32_select(wins, next.place, best.place)};
 }
 
+SIMD_INLINE folded fold_tap(variant how, folded result, fh_lines from, int64_t i, int64_t n,
+                            float weight, int64_t place) {
+  if (!how.is_buffered) prefetch_l1((char *)from.values + i * stored_size(how.type) + AHEAD);
+  folded next = {(vf32)lanes_load(how.type, from.values, i, n), vi32_splat((int32_t)place)};
+  if (how.job == SUM) return (folded){vf32_fma(next.value, vf32_splat(weight), result.value)};
+  if (how.job == LARGEST) return (folded){vf32_maximum(next.value, result.value)};
+  if (how.is_buffered) {
+    next.place = (vi32)((vu32)next.place + (vu32)lanes_load(ACL_FLOAT, from.places, i, n));
+  }
+  return keep_larger(how, result, next);
+}
+
+SIMD_INLINE float weight_of(variant how, const fh_source_axis *axis, fh_resample_span span,
+                            int64_t tap) {
+  return how.job == SUM ? axis->weights[span.weight + tap * axis->weight_step] : 0;
+}
+
 // Makes `vectors` vectors of a line, from lane `at`. Each has n lanes.
 SIMD_INLINE void fold_vectors(variant how, fh_lines to, fh_lines from, const fh_resample_pass *pass,
                               int64_t line, int64_t at, int vectors, int64_t n) {
-  const fh_resample_span span = pass->spans[line];
+  const fh_resample_span outer = how.is_buffered ? (fh_resample_span){0, 1} : *pass->outer.spans;
+  const fh_resample_span inner = pass->inner.spans[line];
   const int64_t target = line * to.pitch + at;
   folded result[UNROLL];
 #pragma GCC unroll 4
   for (int v = 0; v < vectors; v++) {
-    result[v] = start(how, pass, span);
-    if (!pass->resumes) continue;
+    result[v] = start(how, pass, outer, inner);
+    if (!how.is_buffered || !pass->resumes) continue;
     result[v].value = (vf32)lanes_load(ACL_FLOAT, to.values, target + v * VF32_LANES, n);
     if (how.job != LOCATE) continue;
     result[v].place = (vi32)lanes_load(ACL_FLOAT, to.places, target + v * VF32_LANES, n);
   }
-  int64_t position = span.first, weight_at = span.weight;
-  int64_t source = (position - pass->origin) * from.pitch + at;
-  for (int64_t tap = 0; tap < span.count; tap++) {
-    float weight = how.job == SUM ? pass->weights[weight_at] : 0;
-    if (!how.is_across) weight *= pass->scale;
-    const int64_t place =
-        how.is_across ? position : pass->first_place + position * pass->place_step;
+  for (int64_t outer_tap = 0; outer_tap < outer.count; outer_tap++) {
+    const int64_t slice = outer.first + outer_tap * pass->outer.dilation;
+    const float scale = how.is_buffered ? 1 : weight_of(how, &pass->outer, outer, outer_tap);
+    int64_t source = slice * pass->outer.pitch + (inner.first - pass->origin) * from.pitch + at;
+    int64_t place = slice * pass->outer.place_step + inner.first * pass->inner.place_step;
+    for (int64_t tap = 0; tap < inner.count; tap++) {
+      const float given = weight_of(how, &pass->inner, inner, tap);
+      const float weight = how.is_buffered ? given : given * scale;
 #pragma GCC unroll 4
-    for (int v = 0; v < vectors; v++) {
-      const int64_t i = source + v * VF32_LANES;
-      if (!how.is_across) prefetch_l1((char *)from.values + i * stored_size(how.type) + AHEAD);
-      folded next = {(vf32)lanes_load(how.type, from.values, i, n), vi32_splat((int32_t)place)};
-      if (how.job == SUM) {
-        result[v].value = vf32_fma(next.value, vf32_splat(weight), result[v].value);
-      } else if (how.job == LARGEST) {
-        result[v].value = vf32_maximum(next.value, result[v].value);
-      } else {
-        if (how.is_across) {
-          next.place = (vi32)((vu32)next.place + (vu32)lanes_load(ACL_FLOAT, from.places, i, n));
-        }
-        result[v] = keep_larger(how, result[v], next);
+      for (int v = 0; v < vectors; v++) {
+        result[v] = fold_tap(how, result[v], from, source + v * VF32_LANES, n, weight, place);
       }
+      source += pass->inner.dilation * from.pitch;
+      place += pass->inner.dilation * pass->inner.place_step;
     }
-    position += pass->axis.dilation;
-    source += pass->axis.dilation * from.pitch;
-    weight_at += pass->axis.weight_step;
   }
 #pragma GCC unroll 4
   for (int v = 0; v < vectors; v++) {
-    if (how.is_across && vectors == UNROLL)
-      prefetch_l1((char *)to.values + (target + v * VF32_LANES) * 4 + AHEAD);
     lanes_store(ACL_FLOAT, to.values, target + v * VF32_LANES, n, (lanes)result[v].value);
     if (how.job != LOCATE) continue;
     lanes_store(ACL_FLOAT, to.places, target + v * VF32_LANES, n, (lanes)result[v].place);
@@ -93,7 +100,7 @@ SIMD_INLINE void fold_vectors(variant how, fh_lines to, fh_lines from, const fh_
 
 // The pass comes by value, so that no store can seem to change it.
 SIMD_INLINE void fold_lines(variant how, fh_lines to, fh_lines from, fh_resample_pass pass) {
-  if (how.is_across && pass.lanes == FH_RESAMPLE_ROWS) {
+  if (how.is_buffered && pass.lanes == FH_RESAMPLE_ROWS) {
     to.pitch = from.pitch = FH_RESAMPLE_ROWS;
     for (int64_t line = 0; line < pass.count; line++) {
       fold_vectors(how, to, from, &pass, line, 0, ROW_VECTORS, VF32_LANES);
@@ -111,18 +118,20 @@ SIMD_INLINE void fold_lines(variant how, fh_lines to, fh_lines from, fh_resample
   }
 }
 
-SIMD_INLINE void run_pass(aclDataType type, bool is_across, fh_lines to, fh_lines from,
+SIMD_INLINE void run_pass(aclDataType type, bool is_buffered, fh_lines to, fh_lines from,
                           const fh_resample_pass *pass) {
   if (pass->fold == FH_RESAMPLE_SUM) {
-    fold_lines((variant){SUM, type, is_across}, to, from, *pass);
+    fold_lines((variant){SUM, type, is_buffered}, to, from, *pass);
   } else if (to.places) {
-    fold_lines((variant){LOCATE, type, is_across}, to, from, *pass);
+    fold_lines((variant){LOCATE, type, is_buffered}, to, from, *pass);
   } else {
-    fold_lines((variant){LARGEST, type, is_across}, to, from, *pass);
+    fold_lines((variant){LARGEST, type, is_buffered}, to, from, *pass);
   }
 }
 
-static void down(aclDataType type, fh_lines to, fh_lines image, const fh_resample_pass *pass) {
+static void from_image(aclDataType type, fh_lines to, const void *data,
+                       const fh_resample_pass *pass) {
+  const fh_lines image = {(void *)data, NULL, pass->inner.pitch};
   if (type == ACL_FLOAT16) {
     run_pass(ACL_FLOAT16, false, to, image, pass);
   } else if (type == ACL_BF16) {
@@ -132,7 +141,7 @@ static void down(aclDataType type, fh_lines to, fh_lines image, const fh_resampl
   }
 }
 
-static void across(fh_lines to, fh_lines from, const fh_resample_pass *pass) {
+static void from_buffer(fh_lines to, fh_lines from, const fh_resample_pass *pass) {
   run_pass(ACL_FLOAT, true, to, from, pass);
 }
 
@@ -191,5 +200,5 @@ static void to_rows(aclDataType type, char *const *rows, int64_t count, const vo
   }
 }
 
-const fh_resample_kernels FH_TARGETED(fh_resample_kernel_sets) = {down, across, to_columns,
-                                                                  to_rows};
+const fh_resample_kernels FH_TARGETED(fh_resample_kernel_sets) = {from_image, from_buffer,
+                                                                  to_columns, to_rows};

@@ -12,25 +12,30 @@ typedef struct {
   int64_t pitch;    // elements from a line to the next
 } fh_lines;
 
+// The taps along one axis of the source.
+typedef struct {
+  const fh_resample_span *spans;
+  const float *weights;
+  int64_t dilation, weight_step;
+  int64_t pitch;       // elements from a position to the next
+  int64_t place_step;  // and what that adds to a place
+} fh_source_axis;
+
 typedef struct {
   fh_resample_fold fold;
-  const fh_resample_span *spans;  // one for each line that is made
-  int64_t count;
-  const float *weights;
-  fh_resample_axis axis;
-  int64_t lanes;
-  int64_t origin;  // the position of the first source line
-  bool resumes;    // whether to go on from what the target holds
-  // For the pass down: a factor of every weight, and the place of position p, which is
-  // first_place + p * place_step. The pass across adds p to the places that it reads.
-  float scale;
-  int64_t first_place, place_step;
+  int64_t count, lanes;  // of the lines that are made
+  fh_source_axis inner;  // with a span for each of them
+  fh_source_axis outer;  // with one span for them all; only an image has this axis
+  int64_t origin;        // the position of the first line of a buffer
+  bool resumes;          // whether to go on from what the target holds; only from a buffer
 } fh_resample_pass;
 
 // `type` is FLOAT, FLOAT16 or BF16, and is that of the image. Other lines are FLOAT.
 typedef struct {
-  void (*down)(aclDataType type, fh_lines to, fh_lines image, const fh_resample_pass *pass);
-  void (*across)(fh_lines to, fh_lines from, const fh_resample_pass *pass);
+  void (*from_image)(aclDataType type, fh_lines to, const void *image,
+                     const fh_resample_pass *pass);
+  // Adds each position to the places that it reads.
+  void (*from_buffer)(fh_lines to, fh_lines from, const fh_resample_pass *pass);
 
   // Between rows of n elements, and n columns of FH_RESAMPLE_ROWS. Scratch memory is read and
   // written in whole tiles. With FLOAT they move any 32 bits.
