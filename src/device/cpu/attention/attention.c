@@ -10,12 +10,14 @@
 
 enum {
   ENOUGH_TASKS = 32,  // fixed, so that results do not depend on the number of threads
-  FEWEST_SPLIT_KEYS = 8 * FH_KEY_TILE,
+  FEWEST_SPLIT_KEYS = 8 * FH_KEY_TILE,  // of all the key heads of a block
+  BUNDLED_ROW_BYTES = 4096,             // so that a tile of keys and one of values stay in L2
 };
 
 typedef struct {
   fh_member member;
   int64_t blocks, splits;  // for each key head, and for each block
+  int64_t bundled;         // the key heads of a block
   int64_t tiles;           // the blocks of all batches and key heads
   int64_t first_task, first_part;
 } share;
@@ -39,6 +41,14 @@ static const share *share_of(const attention *a, int64_t task) {
 }
 
 static void find_block(const share *s, int64_t tile, fh_query_block *block) {
+  if (s->bundled > 1) {
+    for (int64_t p = 0; p < s->bundled; p++) {
+      fh_find_panel(&s->member, tile * s->bundled + p, 0, &block->panels[p]);
+    }
+    block->panel_count = s->bundled;
+    block->count = s->bundled * block->panels->count;
+    return;
+  }
   // Under a causal mask the last positions cost most, so they go first.
   const int64_t first = (s->blocks - 1 - tile % s->blocks) * FH_BLOCK;
   block->count = fh_min(FH_BLOCK, s->member.positions * s->member.group - first);
@@ -72,8 +82,8 @@ static void store_block(const fh_member *member, const fh_query_block *block, fh
   const fh_bound *sink = &member->operands[FH_ATTENTION_SINK];
   const fh_bound *out = &member->operands[FH_ATTENTION_OUT];
   for (int64_t row = 0; row < block->count; row++) {
-    const fh_panel *panel = &block->panels[row / FH_PANEL];
-    const int64_t i = row % FH_PANEL;
+    const fh_panel *panel = &block->panels[row / block->panels->count];
+    const int64_t i = row % block->panels->count;
     float factors[2] = {1}, *sums = fh_float_row(result->sums, row);
     if (result->total[row] == 0) memset(sums, 0, out->size * sizeof *sums);
     if (sink->is_present) {
@@ -142,25 +152,38 @@ static void merge(void *context, int64_t begin, int64_t end, void *scratch) {
   }
 }
 
+// Key heads whose rows lie side by side are read together.
+static int64_t count_bundled(const fh_member *m) {
+  const int64_t *step = m->operands[FH_ATTENTION_KEY].step;
+  const int64_t apart = fh_abs(step[FH_ATTENTION_HEAD]);
+  if (m->positions * m->group > FH_FEW_QUERIES || apart >= fh_abs(step[FH_ATTENTION_POSITION]))
+    return 1;
+  int64_t count = fh_max(fh_min(FH_MOST_BUNDLED, BUNDLED_ROW_BYTES / fh_max(apart, 1)), 1);
+  while (m->key_heads % count != 0) count--;
+  return count;
+}
+
 // Returns the number of parts.
 static int64_t cut_into_tasks(attention *a, double *nanoseconds) {
   double keys = 0;
   a->part_bytes = 0;
   for (share *s = a->shares; s < a->shares + a->member_count; s++) {
     const fh_member *m = &s->member;
-    const int64_t queries = m->positions * m->group, rows = fh_min(queries, FH_BLOCK);
+    s->bundled = count_bundled(m);
+    const int64_t queries = m->positions * m->group, rows = s->bundled * fh_min(queries, FH_BLOCK);
     s->blocks = fh_ceil_div(queries, FH_BLOCK);
-    s->tiles = m->batches * m->key_heads * s->blocks;
+    s->tiles = m->batches * m->key_heads / s->bundled * s->blocks;
     keys += (double)s->tiles * m->params.keys;
-    *nanoseconds +=
-        s->tiles * (m->params.keys + 8.0) * (0.1 + 0.02 * rows) * (m->key_size + m->value_size);
+    *nanoseconds += s->tiles * (m->params.keys + 8.0) * (0.1 * s->bundled + 0.02 * rows) *
+                    (m->key_size + m->value_size);
     a->part_bytes = fh_max(a->part_bytes,
                            sizeof(fh_partial) + sizeof(float) * rows * fh_pitch_of(m->value_size));
   }
   // Rounding up can double the parts.
   const int64_t room = (FH_SHARED_SCRATCH_BYTES - (int64_t)sizeof *a) / a->part_bytes / 2;
   const int64_t even_share = (int64_t)fmin(keys / fh_min(ENOUGH_TASKS, room), 0x1p60) + 1;
-  a->split_keys = fh_max(fh_round_up(even_share, FH_KEY_TILE), FEWEST_SPLIT_KEYS);
+  a->split_keys =
+      fh_round_up(fh_max(even_share, FEWEST_SPLIT_KEYS / a->shares->bundled), FH_KEY_TILE);
   int64_t parts = a->tasks = 0;
   for (share *s = a->shares; s < a->shares + a->member_count; s++) {
     s->splits = fh_max(fh_ceil_div(s->member.params.keys, a->split_keys), 1);

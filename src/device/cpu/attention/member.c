@@ -11,7 +11,11 @@ FH_KERNEL_TABLES(fh_decode_kernels, fh_attention_decoding);
 fh_tile_multiplier fh_multiply_pairs_avx512bf16;
 static fh_tile_multiplier *const pair_multipliers[FH_ISA_COUNT] = {
     [FH_ISA_AVX512BF16] = fh_multiply_pairs_avx512bf16};
+fh_few_scorer fh_score_pairs_avx512bf16;
+static fh_few_scorer *const pair_scorers[FH_ISA_COUNT] = {[FH_ISA_AVX512BF16] =
+                                                              fh_score_pairs_avx512bf16};
 #else
+static fh_few_scorer *const pair_scorers[FH_ISA_COUNT];
 static fh_tile_multiplier *const pair_multipliers[FH_ISA_COUNT];
 #endif
 
@@ -52,6 +56,7 @@ void fh_bind_member(fh_member *member, const fh_step *step, int index, char *con
   member->panels = fh_attention_panels[isa];
   member->decoding = fh_attention_decoding[isa];
   member->multiply_pairs = pair_multipliers[isa];
+  member->score_pairs = pair_scorers[isa];
 }
 
 void fh_find_panel(const fh_member *member, int64_t unit, int64_t first, fh_panel *panel) {

@@ -23,6 +23,7 @@ typedef struct {
   const fh_panel_kernels *panels;
   const fh_decode_kernels *decoding;
   fh_tile_multiplier *multiply_pairs;  // of BF16 values, or null
+  fh_few_scorer *score_pairs;          // likewise
 } fh_member;
 
 void fh_bind_member(fh_member *member, const fh_step *step, int index, char *const *bases);

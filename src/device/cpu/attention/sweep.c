@@ -18,31 +18,73 @@ static fh_key_run run_at(const sweep *s, int64_t first) {
   return (fh_key_run){s->block->panels->batch, s->block->panels->key_head, first, end - first};
 }
 
+// Panel p's share of a run's rows in all the key heads of a bundle, in the order of their
+// addresses. Memory serves that about twice as fast as the scattered rows of one head.
+static void list_share(const sweep *s, int operand, const fh_row_list *first_head, int64_t p,
+                       fh_row_list *share) {
+  const int64_t heads = s->block->panel_count, step = s->member->operands[operand].step[1];
+  int64_t key = p * first_head->count / heads, head = p * first_head->count % heads;
+  for (int64_t j = 0; j < first_head->count; j++) {
+    share->rows[j] = first_head->rows[key] + head * step;
+    if (++head == heads) head = 0, key++;
+  }
+}
+
+// Each half fetches what the next one reads.
+static void decode_run(const sweep *s, fh_key_run run, fh_key_run next, bool paired) {
+  const fh_member *member = s->member;
+  const fh_panel *panels = s->block->panels;
+  fh_partial *result = &s->memory->result;
+  fh_score_tile tiles[FH_MOST_BUNDLED];
+  float decay[FH_BLOCK];
+  fh_row_list list, coming, ahead = {0};
+  fh_locate_keys(member, FH_ATTENTION_VALUE, run, &coming);
+  for (int64_t p = 0, row = 0; p < s->block->panel_count; row += panels[p++].count) {
+    fh_score_tile *tile = &tiles[p];
+    tile->scores = s->memory->scores + row * FH_KEY_TILE;
+    if (!fh_cover_tile(member, &panels[p], run, false, &s->memory->cover, tile)) {
+      tile->keys = 0;
+      continue;
+    }
+    fh_list_keys(member, FH_ATTENTION_KEY,
+                 (fh_key_run){run.batch, panels[p].key_head, run.first, tile->keys}, s->keys,
+                 &list);
+    if (paired) fh_pair_up(&list);
+    list_share(s, FH_ATTENTION_VALUE, &coming, p, &ahead);
+    (paired ? member->score_pairs : member->decoding->score)(
+        tile, (fh_float_rows){s->queries + row * s->key_pitch, s->key_pitch}, &list,
+        member->params.scale, &ahead);
+    member->decoding->weigh(tile, (fh_running_softmax){result->peak + row, result->total + row},
+                            decay + row);
+  }
+  fh_locate_keys(member, FH_ATTENTION_KEY, next, &coming);
+  for (int64_t p = 0, row = 0; p < s->block->panel_count; row += panels[p++].count) {
+    if (tiles[p].keys == 0) continue;
+    fh_list_keys(member, FH_ATTENTION_VALUE,
+                 (fh_key_run){run.batch, panels[p].key_head, run.first, tiles[p].keys}, s->values,
+                 &list);
+    list_share(s, FH_ATTENTION_KEY, &coming, p, &ahead);
+    member->decoding->add_values(&tiles[p],
+                                 (fh_float_rows){s->sums + row * s->value_pitch, s->value_pitch},
+                                 decay + row, &list, &ahead);
+  }
+}
+
 static void sweep_few(const sweep *s) {
   const fh_member *member = s->member;
-  const fh_panel *panel = s->block->panels;
-  fh_partial *result = &s->memory->result;
-  const fh_float_rows queries = {s->queries, s->key_pitch};
-  fh_row_list keys, values, ahead;
-  fh_list_queries(&member->operands[FH_ATTENTION_QUERY], panel, s->keys, &keys);
-  member->rows->widen(queries, &keys);
-  result->sums = (fh_float_rows){s->sums, s->value_pitch};
-  memset(s->sums, 0, panel->count * s->value_pitch * sizeof(float));
-
-  fh_score_tile tile = {.scores = s->memory->scores};
+  const bool paired = fh_are_paired(member, FH_ATTENTION_QUERY, FH_ATTENTION_KEY);
+  for (int64_t p = 0, row = 0; p < s->block->panel_count; row += s->block->panels[p++].count) {
+    fh_row_list list;
+    fh_list_queries(&member->operands[FH_ATTENTION_QUERY], &s->block->panels[p], s->keys, &list);
+    if (paired) fh_pair_up(&list);
+    member->rows->widen((fh_float_rows){s->queries + row * s->key_pitch, s->key_pitch}, &list);
+  }
+  s->memory->result.sums = (fh_float_rows){s->sums, s->value_pitch};
+  memset(s->sums, 0, s->block->count * s->value_pitch * sizeof(float));
   for (int64_t next = s->range.begin; next < s->range.end;) {
-    fh_key_run run = run_at(s, next);
+    const fh_key_run run = run_at(s, next);
     next += run.count;
-    if (!fh_cover_tile(member, panel, run, false, &s->memory->cover, &tile)) continue;
-    run.count = tile.keys;
-    fh_list_keys(member, FH_ATTENTION_KEY, run, s->keys, &keys);
-    fh_locate_keys(member, FH_ATTENTION_VALUE, run, &ahead);
-    member->decoding->score(&tile, queries, &keys, member->params.scale, &ahead);
-    float decay[FH_FEW_QUERIES];
-    member->decoding->weigh(&tile, (fh_running_softmax){result->peak, result->total}, decay);
-    fh_list_keys(member, FH_ATTENTION_VALUE, run, s->values, &values);
-    fh_locate_keys(member, FH_ATTENTION_KEY, run_at(s, next), &ahead);
-    member->decoding->add_values(&tile, result->sums, decay, &values, &ahead);
+    decode_run(s, run, run_at(s, next), paired);
   }
 }
 
@@ -131,5 +173,5 @@ void fh_sweep(const fh_member *member, const fh_query_block *block, fh_key_range
     memory->result.peak[i] = -INFINITY;
     memory->result.total[i] = 0;
   }
-  (block->count <= FH_FEW_QUERIES ? sweep_few : sweep_panels)(&s);
+  (block->panels->count <= FH_FEW_QUERIES ? sweep_few : sweep_panels)(&s);
 }

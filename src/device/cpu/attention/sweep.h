@@ -5,9 +5,13 @@
 
 enum { FH_BLOCK_PANELS = 2, FH_BLOCK = FH_BLOCK_PANELS * FH_PANEL };
 
+enum { FH_MOST_BUNDLED = FH_BLOCK / FH_FEW_QUERIES };
+
+// Neighbouring panels of one key head or, where each key head has few queries, a bundle: those of
+// neighbouring key heads, a panel each.
 typedef struct {
   int64_t count, panel_count;
-  fh_panel panels[FH_BLOCK_PANELS];
+  fh_panel panels[FH_MOST_BUNDLED];
 } fh_query_block;
 
 // For each query of a block: its running softmax, and its weighted sum of values, a padded row.
@@ -22,7 +26,7 @@ enum { FH_SWEEP_ROWS = 2 * FH_KEY_TILE + 2 * FH_BLOCK };
 typedef struct {
   fh_partial result;
   fh_cover cover;
-  _Alignas(64) float scores[FH_PANEL * FH_KEY_TILE];
+  _Alignas(64) float scores[FH_BLOCK * FH_KEY_TILE];
   float rows[];  // FH_SWEEP_ROWS of the largest head, for the sweep to lay out
 } fh_sweep_memory;
 

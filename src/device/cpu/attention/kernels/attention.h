@@ -69,11 +69,13 @@ typedef struct {
   void (*differentiate)(const fh_score_tile *tile, const fh_score_grads *grads);
 } fh_panel_kernels;
 
-// Each fetches the rows of `ahead` as it goes, which must be as many as those that it reads.
+// scores[i][j] = factor * (the sum over d of queries[i][d] * keys[j][d]). For each key, it fetches
+// a row of `ahead`, which may be any address.
+typedef void fh_few_scorer(const fh_score_tile *tile, fh_float_rows queries,
+                           const fh_row_list *keys, float factor, const fh_row_list *ahead);
+
 typedef struct {
-  // scores[i][j] = factor * (the sum over d of queries[i][d] * keys[j][d]).
-  void (*score)(const fh_score_tile *tile, fh_float_rows queries, const fh_row_list *keys,
-                float factor, const fh_row_list *ahead);
+  fh_few_scorer *score;
   void (*weigh)(const fh_score_tile *tile, fh_running_softmax softmax, float *decay);
   // sums[i][d] = sums[i][d] * decay[i] + the sum over j of scores[i][j] * values[j][d].
   void (*add_values)(const fh_score_tile *tile, fh_float_rows sums, const float *decay,

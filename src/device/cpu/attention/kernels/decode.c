@@ -1,68 +1,11 @@
 // Tiles of a few queries, which read each key and value once, where it lies.
-#include "base/arith.h"
-#include "device/cpu/attention/kernels/attention.h"
+#include "device/cpu/attention/kernels/decode.h"
+
 #include "device/cpu/attention/kernels/weight.h"
-#include "device/cpu/gemm/kernels/load.h"
 #include "device/cpu/isa.h"
-#include "device/cpu/simd/pairs.h"
 
-// A register tile is some queries by four keys, or by four vectors of values.
-enum { MAX_ROWS = VECTOR_REGISTERS >= 32 ? 4 : 2, COLUMNS = 4, CACHE_LINE = 64 };
-
-typedef vf32 tile_sums[MAX_ROWS][COLUMNS];
-
-typedef struct {
-  const fh_score_tile *tile;
-  fh_float_rows own;  // the queries, or their sums
-  const fh_row_list *list, *ahead;
-  const float *decay;
-  float factor;
-} decoding;
-
-SIMD_INLINE void add_products(tile_sums sums, fh_float_rows queries, const char *const *keys,
-                              int64_t at, int64_t lanes, int rows, fh_dtype dtype) {
-  vf32 query[MAX_ROWS];
-#pragma GCC unroll 4
-  for (int i = 0; i < rows; i++) query[i] = vf32_load(fh_float_row(queries, i) + at);
-#pragma GCC unroll 4
-  for (int j = 0; j < COLUMNS; j++) {
-    const vf32 key = load_widened(dtype, keys[j] + at * element_bytes(dtype), lanes);
-#pragma GCC unroll 4
-    for (int i = 0; i < rows; i++) sums[i][j] = vf32_fma(query[i], key, sums[i][j]);
-  }
-}
-
-// Past the last key, it is repeated, so that edges need no other code.
 SIMD_INLINE void score_rows(const decoding *job, int64_t row, int rows, fh_dtype dtype) {
-  const fh_float_rows queries = {fh_float_row(job->own, row), job->own.stride};
-  const int64_t count = job->tile->keys, size = job->list->size;
-  const int64_t line = CACHE_LINE / element_bytes(dtype);
-  for (int64_t first = 0; first < count; first += COLUMNS) {
-    const char *keys[COLUMNS], *ahead[COLUMNS];
-#pragma GCC unroll 4
-    for (int j = 0; j < COLUMNS; j++) {
-      keys[j] = job->list->rows[fh_min(first + j, count - 1)];
-      ahead[j] = job->ahead->rows[fh_min(first + j, count - 1)];
-    }
-    tile_sums sums = {0};
-    int64_t at = 0;
-    for (; at + line <= size; at += line) {
-#pragma GCC unroll 4
-      for (int j = 0; j < COLUMNS; j++) prefetch_l2(ahead[j] + at * element_bytes(dtype));
-#pragma GCC unroll 2
-      for (int64_t k = 0; k < line; k += VF32_LANES) {
-        add_products(sums, queries, keys, at + k, VF32_LANES, rows, dtype);
-      }
-    }
-    for (; at < size; at += VF32_LANES) {
-      add_products(sums, queries, keys, at, fh_min(size - at, VF32_LANES), rows, dtype);
-    }
-#pragma GCC unroll 4
-    for (int i = 0; i < rows; i++) {
-      const vf32 scores = vf32_four_sums(sums[i]) * job->factor;
-      memcpy(job->tile->scores + (row + i) * FH_KEY_TILE + first, &scores, COLUMNS * sizeof(float));
-    }
-  }
+  score_rows_by(job, row, rows, dtype, vf32_fma);
 }
 
 // A tile of one vector takes whatever columns are left; a wider one is whole.
@@ -102,23 +45,6 @@ SIMD_INLINE void add_rows(const decoding *job, int64_t row, int rows, fh_dtype d
   for (; column + width <= size; column += width)
     add_columns(job, row, column, rows, COLUMNS, dtype);
   for (; column < size; column += VF32_LANES) add_columns(job, row, column, rows, 1, dtype);
-}
-
-typedef void row_kernel(const decoding *job, int64_t row, int rows, fh_dtype dtype);
-
-SIMD_INLINE void cover_rows(const decoding *job, row_kernel *kernel, fh_dtype dtype) {
-  for (int64_t row = 0; row < job->tile->queries; row += MAX_ROWS) {
-    const int64_t left = job->tile->queries - row;
-    if (left >= MAX_ROWS) {
-      kernel(job, row, MAX_ROWS, dtype);
-    } else if (MAX_ROWS == 2 || left == 1) {
-      kernel(job, row, 1, dtype);
-    } else if (left == 2) {
-      kernel(job, row, MAX_ROWS / 2, dtype);
-    } else {
-      kernel(job, row, MAX_ROWS - 1, dtype);
-    }
-  }
 }
 
 SIMD_INLINE void run(const decoding *job, row_kernel *kernel) {
