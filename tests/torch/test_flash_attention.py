@@ -23,7 +23,7 @@ def results_of(model, batches, device):
         mask = batch.get("attention_mask")
         logits.append(every.flatten(0, 1) if mask is None else every[mask.bool()])
     output = torch.cat(logits)
-    output.float().logsumexp(-1).sum().backward()
+    output.float().log_softmax(-1)[:, 0].sum().backward()
     return {"output": on_host(output)} | gradients(model)
 
 

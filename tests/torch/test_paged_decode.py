@@ -16,7 +16,10 @@ example = runpy.run_path(str(Path(__file__).parents[2] / "examples/paged_decode.
 
 def check_against_generate(model, prompts, steps):
     options = {"do_sample": False, "max_new_tokens": steps, "eos_token_id": None}
-    expected = [model.generate(torch.tensor([p]), **options)[0, len(p) :].tolist() for p in prompts]
+    expected = []
+    for ids in (torch.tensor([prompt]) for prompt in prompts):
+        tokens = model.generate(ids, attention_mask=torch.ones_like(ids), **options)
+        expected.append(tokens[0, -steps:].tolist())
     assert example["decode"](model, prompts, steps) == expected
 
 

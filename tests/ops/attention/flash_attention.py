@@ -18,8 +18,9 @@ from ops.attention._reference import (
     runs_between,
     shape_in,
 )
+from ops.random._philox import words
 
-COPIES, COMPRESSED_ROWS = 8, 1024
+COPIES, COMPRESSED_ROWS, DRAWN_BYTES = 8, 1024, 32
 
 
 def bias_of(pse, batch, m, length):
@@ -58,6 +59,8 @@ def forward(
     actualSeqKvLen=None,
     pseType=1,
     softmaxLayout="",
+    seed=None,
+    offset=None,
 ):
     q = by_head(query, inputLayout, headNum)
     key_heads = key.shape[2] // q.shape[3] if "H" in inputLayout else None
@@ -70,6 +73,9 @@ def forward(
         runs = zip(runs_between(actualSeqQLen), runs_between(actualSeqKvLen), strict=True)
         sequences = [(q[0, :, i], k[0, :, j], v[0, :, j]) for i, j in runs]
     bits = None if dropMask is None else (dropMask[:, None] >> torch.arange(8) & 1).flatten()
+    if bits is None and seed is not None:
+        draws = [words(seed, offset, bit, DRAWN_BYTES) & 0x7FFFFFFF for bit in range(8)]
+        bits = (torch.stack(draws, 1) >= (1 - keepProb) * 2**31).flatten()
     results = []
     for b, tensors in enumerate(sequences):
         m, length, options = tensors[0].shape[1], tensors[1].shape[1], {"sink": sink}
@@ -159,6 +165,7 @@ def samples_of(operator):
     optional = {
         "sink": small(sink=T(4 if is_packed else 2, dtype=F32), attenMask=PATTERN, sparseMode=3),
         "queryRope": small(rope=4),
+        "seed": small(keepProb=0.75, seed=7, offset=12),
         "softmaxLayout": packed((2, 11), (4, 3), spare=1, softmaxLayout="same_as_input").on(F32),
     }
     if not is_packed:
@@ -205,6 +212,8 @@ def samples_of(operator):
                 F32
             ),
             scores(1, 530, 600, 4, (1, 1), **CAUSAL).on(F32),
+            # More than one tile of a lowering, each with its own range of keys.
+            scores(1, 130, 2100, 2, (16, 1), attenMask=PATTERN, sparseMode=4, preTokens=99).on(F32),
             scores(1, 3, 1100, 32).on(BF16),
             scores(1, 9, 130, 768, (1, 1)).on(BF16),
             scores(1, 9, 5, 1024, (1, 1)).on(F16),
