@@ -74,10 +74,9 @@ def backward(sizes: Sequence[int], causal: bool, dtype: torch.dtype) -> Workload
     return Workload(arguments, peers, 5 * product_work(sizes, causal), "fp32")
 
 
-def paged_decode(
-    batch: int, longest: int, heads: int, key_heads: int, size: int, dtype: torch.dtype
-) -> Workload:
+def paged_decode(sizes: Sequence[int], dtype: torch.dtype) -> Workload:
     """Lengths run from half of `longest` up to it, and pages are dealt out at random."""
+    batch, longest, heads, key_heads, size = sizes
     lengths = torch.linspace(longest, longest // 2, batch).long().tolist()
     table = torch.randperm(batch * -(-longest // PAGE)).view(batch, -1)
     keys, values = (random(table.numel(), PAGE, key_heads, size, dtype=dtype) for _ in range(2))
@@ -138,7 +137,7 @@ def training_cases(
 
 def decoding_case(sizes: Sequence[int], dtype: torch.dtype) -> Case:
     label = f"{DTYPE_LABELS[dtype]} paged {dims(*sizes)}"
-    prepare = partial(paged_decode, *sizes, dtype)  # type: ignore[call-arg, arg-type]
+    prepare = partial(paged_decode, sizes, dtype)
     return Case("FusedInferAttentionScoreV3", label, prepare, target=1.5, share_target=0.8)
 
 

@@ -217,7 +217,7 @@ static bool add_gradient(fh_call *call, const arguments *args, fh_attention *a, 
                          const fh_view *of_rope, gradient *g) {
   g->has_rope = of_rope && given_rope;
   if (!fh_arrange_like(call, given, args->layout, of, of->shape[INNER], &g->front) ||
-      (g->has_rope &&
+      (of_rope && given_rope &&
        !fh_arrange_like(call, given_rope, args->layout, of, of_rope->shape[INNER], &g->rope))) {
     return false;
   }
@@ -292,7 +292,7 @@ void fh_plan_flash_attention_grad(fh_call *call, const arguments *args) {
   emit_gradient(call, &dq, fh_attention_view(&a, FH_ATTENTION_QUERY_GRAD));
   emit_gradient(call, &dk, fh_attention_view(&a, FH_ATTENTION_KEY_GRAD));
   emit_gradient(call, &dv, fh_attention_view(&a, FH_ATTENTION_VALUE_GRAD));
-  if (a.operands[FH_ATTENTION_BIAS_GRAD].access && args->dpse->dtype != ACL_FLOAT) {
+  if (args->dpse && a.operands[FH_ATTENTION_BIAS_GRAD].access && args->dpse->dtype != ACL_FLOAT) {
     fh_emit_convert(call, args->dpse, fh_attention_view(&a, FH_ATTENTION_BIAS_GRAD));
   }
   if (args->sink && args->dsink) emit_sink_gradient(call, args, &a);

@@ -193,7 +193,7 @@ static bool check_sizes(fh_call *call, const fused_arguments *args, fh_view *qkv
 }
 
 void fh_plan_qkv_rms_norm_rope_cache(fh_call *call, const fused_arguments *args) {
-  fh_view qkv, cos, sin, parts[3];
+  fh_view qkv = *args->qkv, cos, sin, parts[3];
   if (!check_sizes(call, args, &qkv) || !unflatten(call, args->cos, qkv.shape, &cos) ||
       !unflatten(call, args->sin, qkv.shape, &sin)) {
     return;

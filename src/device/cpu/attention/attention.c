@@ -78,25 +78,29 @@ static void store_copies(const fh_bound *operand, const fh_panel *panel, int64_t
   for (int64_t copy = 0; copy < copies; copy++) memcpy(to + copy * step, &value, sizeof value);
 }
 
-static void store_block(const fh_member *member, const fh_query_block *block, fh_partial *result) {
+// Query i of the panel is `row` of the result.
+static void store_query(const fh_member *member, const fh_panel *panel, int64_t i,
+                        fh_partial *result, int64_t row) {
   const fh_bound *sink = &member->operands[FH_ATTENTION_SINK];
   const fh_bound *out = &member->operands[FH_ATTENTION_OUT];
-  for (int64_t row = 0; row < block->count; row++) {
-    const fh_panel *panel = &block->panels[row / block->panels->count];
-    const int64_t i = row % block->panels->count;
-    float factors[2] = {1}, *sums = fh_float_row(result->sums, row);
-    if (result->total[row] == 0) memset(sums, 0, out->size * sizeof *sums);
-    if (sink->is_present) {
-      float score;
-      const int64_t offset = panel->head[i] * sink->inner_stride * fh_dtype_size(sink->dtype);
-      fh_cpu_widen(&sink->conversion, &score, sink->data + offset, 1, 1);
-      join(result, row, score, 1, factors);
-    }
-    const float total = result->total[row];
-    fh_store_row(member, out, fh_query_row(out, panel, i), sums,
-                 total == 0 ? 0 : factors[0] / total);
-    store_copies(&member->operands[FH_ATTENTION_PEAK], panel, i, result->peak[row]);
-    store_copies(&member->operands[FH_ATTENTION_TOTAL], panel, i, total);
+  float factors[2] = {1}, *sums = fh_float_row(result->sums, row);
+  if (result->total[row] == 0) memset(sums, 0, out->size * sizeof *sums);
+  if (sink->is_present) {
+    float score;
+    const int64_t offset = panel->head[i] * sink->inner_stride * fh_dtype_size(sink->dtype);
+    fh_cpu_widen(&sink->conversion, &score, sink->data + offset, 1, 1);
+    join(result, row, score, 1, factors);
+  }
+  const float total = result->total[row];
+  fh_store_row(member, out, fh_query_row(out, panel, i), sums, total == 0 ? 0 : factors[0] / total);
+  store_copies(&member->operands[FH_ATTENTION_PEAK], panel, i, result->peak[row]);
+  store_copies(&member->operands[FH_ATTENTION_TOTAL], panel, i, total);
+}
+
+static void store_block(const fh_member *member, const fh_query_block *block, fh_partial *result) {
+  for (int64_t p = 0, row = 0; p < block->panel_count; p++) {
+    for (int64_t i = 0; i < block->panels[p].count; i++)
+      store_query(member, &block->panels[p], i, result, row++);
   }
 }
 
@@ -166,7 +170,7 @@ static int64_t count_bundled(const fh_member *m) {
 // Returns the number of parts.
 static int64_t cut_into_tasks(attention *a, double *nanoseconds) {
   double keys = 0;
-  a->part_bytes = 0;
+  a->part_bytes = sizeof(fh_partial);
   for (share *s = a->shares; s < a->shares + a->member_count; s++) {
     const fh_member *m = &s->member;
     s->bundled = count_bundled(m);
