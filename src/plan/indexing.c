@@ -115,7 +115,7 @@ void fh_emit_index_check(fh_call *call, const fh_view *index, int64_t size, bool
   const fh_view byte = fh_add_number(call, "0", ACL_UINT8, fh_number_from_integer(0));
   const fh_view axis = fh_view_insert_axis(&byte, 0, size);
   const fh_view unused = fh_add_temporary(call, ACL_UINT8, index->rank, index->shape);
-  fh_selection selection;
+  fh_selection selection = {0};
   if (!fh_select_on_axis(call, &selection, &axis, 0, index)) return;
   selection.indexing.wraps = wraps;
   fh_emit_gather(call, &unused, &selection);

@@ -31,7 +31,9 @@ static bool check_progression(fh_call *call, const progression *p) {
 static double length_in_integers(const progression *p) {
   const uint64_t sign = p->step->integer < 0 ? UINT64_MAX : 1;
   const uint64_t distance = sign * ((uint64_t)p->end->integer - (uint64_t)p->start->integer);
-  const uint64_t step = sign * (uint64_t)p->step->integer, whole_steps = distance / step;
+  const uint64_t step = sign * (uint64_t)p->step->integer;
+  if (step == 0) return INFINITY;
+  const uint64_t whole_steps = distance / step;
   return (double)whole_steps + (p->includes_end || distance % step != 0);
 }
 

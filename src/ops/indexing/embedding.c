@@ -47,12 +47,12 @@ void fh_plan_embedding_dense_backward(fh_call *call, const fh_embedding_dense_ba
 void fh_plan_embedding_renorm(fh_call *call, const fh_embedding_renorm_args *args) {
   const fh_view *table = args->self_ref, indices = fh_emit_flat(call, args->indices);
   const fh_dtype type = fh_compute_type(table->dtype);
+  if (fh_view_count(table) == 0) return fh_emit_index_check(call, &indices, table->shape[0], true);
   fh_selection selection;
   if (!fh_select_on_axis(call, &selection, table, 0, &indices)) return;
   selection.indexing.wraps = true;
   const fh_view rows = fh_add_temporary(call, table->dtype, 2, selection.shape);
   fh_emit_gather(call, &rows, &selection);
-  if (fh_view_count(&rows) == 0) return;
   const fh_view norms = fh_add_like(call, type, &indices),
                 column = fh_view_insert_axis(&norms, 1, 1);
   fh_emit_reduce(call, &norms, &rows, NULL,
@@ -73,7 +73,14 @@ void fh_plan_one_hot(fh_call *call, const fh_one_hot_args *args) {
       !fh_expect_shape_loosely(call, args->off_value, 0, out.shape, &off)) {
     return;
   }
-  fh_view classes = fh_ramp(args->num_classes, 0, 1);
-  while (classes.rank < out.rank - axis) classes = fh_view_insert_axis(&classes, 1, 1);
-  fh_emit_choose_class(call, fh_compute_type(out.dtype), &index, &classes, &on, &off, &out);
+  if (fh_view_count(&out) == 0) return;
+  const fh_view column = fh_view_slice(&index, axis, 0, 1, 1);
+  const fh_view values = fh_add_like(call, out.dtype, &column);
+  const fh_view places = fh_add_like(call, ACL_INT64, &column);
+  fh_emit_choose_class(call, fh_compute_type(out.dtype), &column, args->num_classes, &on, &off,
+                       &values, &places);
+  fh_emit_copy(call, &out, &off);
+  fh_selection selection;
+  fh_select_along(&selection, &out, axis, &places);
+  fh_emit_scatter(call, &selection, &values);
 }

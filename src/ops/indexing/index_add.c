@@ -52,6 +52,11 @@ void fh_plan_index_add(fh_call *call, const fh_index_add_args *args) {
   }
 }
 
+void fh_plan_index_add_v2(fh_call *call, const fh_index_add_v2_args *args) {
+  fh_plan_index_add(call, &(fh_index_add_args){args->self, args->dim, args->index, args->source,
+                                               args->alpha, args->out});
+}
+
 void fh_plan_coalesce_sparse(fh_call *call, const fh_coalesce_sparse_args *args) {
   const fh_view *places = args->unique_indices;
   const int64_t kept = args->unique_len->shape[0];

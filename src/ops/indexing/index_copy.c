@@ -50,3 +50,29 @@ void fh_plan_index_fill_tensor(fh_call *call, const fh_index_fill_tensor_args *a
     emit_index_fill(call, &update, &index, *args->value);
   }
 }
+
+void fh_plan_scatter_nd_update(fh_call *call, const fh_scatter_nd_update_args *args) {
+  const fh_view *target = args->var_ref, *indices = args->indices;
+  const int last = indices->rank - 1;
+  const int64_t picked = indices->shape[last];
+  if (!fh_expect_range(call, "the last size of indices", picked, 1, target->rank) ||
+      !fh_expect_range(call, "the rank of the updated part", last + target->rank - picked, 0,
+                       FH_MAX_RANK)) {
+    return;
+  }
+  fh_selection selection;
+  fh_selection_begin(&selection, target);
+  for (int i = 0; i < last; i++) fh_selection_append(&selection, FH_WALKS_NONE, indices->shape[i]);
+  for (int axis = 0; axis < target->rank; axis++) {
+    if (axis >= picked) {
+      fh_selection_append(&selection, axis, target->shape[axis]);
+    } else {
+      const fh_view coordinates = fh_view_select(indices, last, axis);
+      fh_selection_pick(&selection, axis, &coordinates);
+    }
+  }
+  fh_view updates;
+  if (fh_expect_shape_loosely(call, args->updates, selection.rank, selection.shape, &updates)) {
+    fh_emit_scatter(call, &selection, &updates);
+  }
+}

@@ -16,3 +16,8 @@ void fh_plan_index_select(fh_call *call, const fh_index_select_args *args) {
 void fh_plan_embedding(fh_call *call, const fh_embedding_args *args) {
   fh_plan_index_select(call, &(fh_index_select_args){args->weight, 0, args->indices, args->out});
 }
+
+void fh_plan_gather_v3(fh_call *call, const fh_gather_v3_args *args) {
+  fh_plan_index_select(call,
+                       &(fh_index_select_args){args->self, args->dim, args->index, args->out});
+}

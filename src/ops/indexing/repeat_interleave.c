@@ -5,22 +5,14 @@
 #include "plan/copy.h"
 #include "plan/expect.h"
 #include "plan/indexing.h"
-#include "plan/require.h"
 
 // For each of `total` places, which of `size` slices it repeats.
 static bool emit_origins(fh_call *call, const fh_view *repeats, int64_t size, int64_t total,
                          fh_view *origins) {
   fh_view each;
-  if (!fh_expect_broadcast(call, repeats, 1, &size, &each) ||
-      (size == 0 && !fh_expect_range(call, "the size of the repeated axis", total, 0, 0))) {
-    return false;
-  }
-  const fh_view ends = fh_emit_running_sums(call, &each);
-  const fh_view is_bad = fh_add_like(call, ACL_INT32, &each);
-  fh_emit_check_repeats(call, &each, &ends, total, size - 1, &is_bad);
-  fh_emit_require(call, &is_bad, "repeats is negative, or does not add up to the repeated size,");
-  *origins = fh_emit_segments(call, &ends, total);
-  return fh_call_ok(call);
+  return fh_expect_broadcast(call, repeats, 1, &size, &each) &&
+         fh_emit_origins(call, &each, total,
+                         "repeats is negative, or does not add up to the repeated size,", origins);
 }
 
 // Before anything of that size is planned.

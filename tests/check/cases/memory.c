@@ -1,5 +1,6 @@
 // Bounds, lifetimes, initialisation, host access, indices, workspaces and overlap.
 #include "aclnnop/aclnn_log.h"
+#include "aclnnop/aclnn_nonzero_v2.h"
 #include "support.h"
 
 static float *allocate(size_t bytes) {
@@ -146,6 +147,17 @@ void gather_of_a_row_never_scattered(bool bug) {
   int64_t *stored = indices_of(3, 1), *loaded = indices_of(1, bug ? 2 : 3);
   ok(scatter(cache, stored, matrix(x, 2, 4), first));
   ok(gather(cache, loaded, matrix(y, 2, 4), first));  // error uninitialized-read: byte 32
+}
+
+// Three true elements give two packed rows of three coordinates: 48 bytes of the 64.
+void tail_of_a_result_whose_size_is_data(bool bug) {
+  ok(aclrtMemcpy(x, 4, (bool[]){1, 0, 1, 1}, 4, ACL_MEMCPY_HOST_TO_DEVICE));
+  aclTensor *mask = view(ACL_BOOL, x, 2, (int64_t[]){2, 2}, (int64_t[]){2, 1});
+  aclTensor *places = view(ACL_INT64, fresh, 2, (int64_t[]){2, 4}, (int64_t[]){4, 1});
+  ok(aclnnNonzeroV2GetWorkspaceSize(mask, places, &workspace_size, &executor));
+  ok(launch(aclnnNonzeroV2, first));
+  aclTensor *from = floats(fresh, 12 + bug);
+  ok(negate_tensor(from, floats(y, 12 + bug), first));  // error uninitialized-read: byte 48
 }
 
 void new_mapping_never_written(bool bug) {

@@ -89,8 +89,11 @@ record(
     "EmbeddingBag",
     dtypes=(F32, BF16, F64),
     reference=embedding_bag,
-    peer=lambda weight, indices, offsets, mode: torch.embedding_bag(
-        weight, indices, offsets, False, mode
+    peer=lambda weight, indices, offsets, mode: (
+        torch.embedding_bag(weight, indices, offsets, False, mode)[0],
+        None,
+        None,
+        None,
     ),
     out_dtype=dict.fromkeys(("offset2bag", "bagSize", "maxIndices"), I64),
     scale=20,

@@ -172,3 +172,47 @@ record(
     scale=ABS,
     samples=[entries],
 )
+
+record(
+    "IndexAddV2",
+    dtypes=(F32, BF16),
+    reference=lambda self, dim, index, source, alpha: self.index_add(
+        dim, index, source, alpha=alpha
+    ),
+    ulps=8,
+    scale=ABS,
+    samples=[lambda i, n: call(T(200, n), 0, places(i, within=200), T(i, n), 2)],
+)
+
+record(
+    "GatherV3",
+    dtypes=(F32, F16),
+    reference=lambda self, dim, index: take(self, dim, index),
+    peer=lambda self, index: torch.embedding(self, index),
+    ulps=0,
+    samples=[
+        lambda i, n: call(T(50, n), 0, places(i, 3, within=50), 0, 1),
+        call(T(5, 3), 0, ints(0), 1, 1).rejected("batchDims"),
+    ],
+)
+
+
+def scatter_nd(varRef, indices, updates):
+    varRef.numpy()[tuple(indices.movedim(-1, 0).numpy())] = updates.numpy()
+    return varRef
+
+
+record(
+    "ScatterNdUpdate",
+    dtypes=(F32, F16, I64),
+    reference=scatter_nd,
+    peer=lambda varRef, indices, updates: varRef.index_put_(indices.unbind(-1), updates),
+    ulps=0,
+    samples=[
+        lambda i, n: call(T(30, 30, n), places(i, 2, within=30), T(i, n)),
+        call(T(4, 5), places(2, 3, 2, within=4, dtype=I32), T(2, 3)),
+        call(T(4, 5), places(1, within=4), T(5)),
+        call(T(4, 5), data([[0], [4]], I64), T(2, 5)).faults("indices holds 4"),
+        call(T(4), places(2, 2, within=4), T(2)).rejected("last size of indices is 2"),
+    ],
+)

@@ -1,3 +1,5 @@
+import numpy as np
+
 import torch
 from harness import C128, F16, F32, F64, I32, I64, U8, Out, T, call, data, listed, opinfo, record
 
@@ -158,5 +160,41 @@ record(
     samples=[
         lambda m, n, groups=(3, 1, 12): call(T(2, 12, m, n), groups),
         call(T(1, 5, 2), 2, out=Out(1, 5, 2)).on(F32).rejected("groups is 2"),
+    ],
+)
+
+record(
+    "ConfusionTranspose",
+    reference=lambda self, perm, shape, transposeFirst: (
+        self.permute(perm).reshape(shape) if transposeFirst else self.reshape(shape).permute(perm)
+    ).contiguous(),
+    ulps=0,
+    dtypes=(F16, F32),
+    samples=[
+        lambda m, n: call(T(m, 4, n), [1, 0, 2], [4 * m, n], True),
+        lambda m, n: call(T(m, 4 * n), [1, 0, 2], [m, 4, n], False),
+        call(T(2, 3), [1, 0], [5], True, out=Out(5)).rejected("as many elements"),
+    ],
+)
+
+
+def strided(subscript, *arguments, shape=(4, 5, 6)):
+    return call(T(*shape), *arguments).judged(
+        reference=lambda self: torch.from_numpy(self.numpy()[subscript].copy())
+    )
+
+
+record(
+    "StridedSlice",
+    reference=lambda self: self[1:, ::2].contiguous(),
+    ulps=0,
+    dtypes=(F16, F32),
+    samples=[
+        lambda m, n: call(T(m, n), [1, 0], [0, 0], [1, 2], 2, 3),
+        strided(np.s_[::-1, 9:-9:-2], [0, 9], [0, -9], [-1, -2], 1, 1),
+        strided(np.s_[None, ..., -2], [0, 0, -2], [0, 0, 0], [1, 1, 1], 0, 0, 2, 1, 4),
+        strided(np.s_[3:1], [3], [1], [1]),
+        call(T(4), [0], [4], [0], out=Out(4)).rejected("strides[0] is 0"),
+        call(T(4), [4], [5], [1], 0, 0, 0, 0, 1, out=Out(())).rejected("begin is 4"),
     ],
 )

@@ -5,7 +5,7 @@ record(
     "SplitWithSize",
     dtypes=(F32, F16, I64),
     reference=lambda self, splitSize, dim: list(self.split(splitSize, dim)),
-    peer=lambda self, splitSize, dim: torch.split_with_sizes_copy(self, splitSize, dim),
+    peer=lambda self, splitSize, dim: list(torch.split_with_sizes_copy(self, splitSize, dim)),
     ulps=0,
     samples=[
         lambda m, n: call(T(m, 2 * n + 1), [n, 0, n + 1], -1),

@@ -65,6 +65,7 @@ static fh_plane_kernel *choose_kernel(const fh_plane *plane) {
   const int64_t bytes = plane->bytes;
   if (plane->to_column != bytes || bytes > 8 || (bytes & (bytes - 1))) return kernels->runs;
   if (plane->from_column == 0) return kernels->repeat;
+  if (plane->from_column == -bytes) return kernels->reverse;
   return plane->from_row == bytes ? kernels->transpose : kernels->runs;
 }
 

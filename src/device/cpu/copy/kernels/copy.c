@@ -119,7 +119,43 @@ static void copy_transpose(char *to, const char *from, const fh_plane *plane) {
   }
 }
 
+FH_INLINE vf32 reversed(vf32 x, int width) {
+  vi32 narrow = {0};
+  vi64 wide = {0};
+#pragma GCC unroll 16
+  for (int i = 0; i < VF32_LANES; i++) narrow[i] = ((vi32)x)[VF32_LANES - 1 - i];
+#pragma GCC unroll 8
+  for (int i = 0; i < VF64_LANES; i++) wide[i] = ((vi64)x)[VF64_LANES - 1 - i];
+  return width == 8 ? (vf32)wide : (vf32)narrow;
+}
+
+// The last vector of each row overlaps its neighbour.
+FH_INLINE void reverse_of(char *to, const char *from, fh_plane plane, int width) {
+  const int lanes = width == 8 ? VF64_LANES : VF32_LANES, lane_width = width == 8 ? 4 : width;
+  for (int64_t row = 0; row < plane.rows; row++, to += plane.to_row, from += plane.from_row) {
+    for (int64_t next = 0; next < plane.columns; next += lanes) {
+      const int64_t column = fh_min(next, plane.columns - lanes);
+      const vf32 x = load_lanes(from - (column + lanes - 1) * width, lane_width);
+      store_lanes(to + column * width, reversed(x, width), lane_width);
+    }
+  }
+}
+
+static void copy_reverse(char *to, const char *from, const fh_plane *plane) {
+  if (plane->columns < VF32_LANES) {
+    copy_runs(to, from, plane);
+  } else if (plane->bytes == 1) {
+    reverse_of(to, from, *plane, 1);
+  } else if (plane->bytes == 2) {
+    reverse_of(to, from, *plane, 2);
+  } else if (plane->bytes == 4) {
+    reverse_of(to, from, *plane, 4);
+  } else {
+    reverse_of(to, from, *plane, 8);
+  }
+}
+
 static void fence(void) { stream_fence(); }
 
 const fh_copy_kernel_table FH_TARGETED(fh_copy_kernels) = {copy_runs, copy_repeat, copy_transpose,
-                                                           fence};
+                                                           copy_reverse, fence};

@@ -18,5 +18,6 @@ typedef struct {
   fh_plane_kernel *runs;       // any plane
   fh_plane_kernel *repeat;     // runs of 1, 2, 4 or 8 bytes; to_column = bytes, from_column = 0
   fh_plane_kernel *transpose;  // runs of 1, 2, 4 or 8 bytes; to_column = from_row = bytes
+  fh_plane_kernel *reverse;    // runs of 1, 2, 4 or 8 bytes; to_column = -from_column = bytes
   void (*fence)(void);         // ends a task that may have streamed
 } fh_copy_kernel_table;
