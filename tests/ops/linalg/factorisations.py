@@ -120,7 +120,9 @@ def svd(input, fullMatrices, computeUV):
 record(
     "Svd",
     reference=svd,
-    scale=lambda input: 4 * max(input.shape[-2:]) ** 0.5,
+    # LAPACK's bound: the largest singular value, times a slowly growing function of the size.
+    scale=lambda input: 2 * max(input.shape[-2:]) ** 0.5 + 2,
+    ulps=lambda input: 4 + max(input.shape[-2:]) ** 0.5,
     samples=[
         lambda shape=(*OBLONG, *MATRICES): call(T(shape), False, False),
         call(T(2, 7, 4), True, True, u=Out(2, 7, 7), v=Out(2, 4, 4)),

@@ -1,6 +1,9 @@
 """Philox4x32-10 from its paper, in NumPy, and the layout of src/prim/random.h."""
 
+from functools import wraps
+
 import numpy as np
+
 import torch
 
 _LOW = np.uint64(0xFFFFFFFF)
@@ -49,3 +52,13 @@ def by_parts(draw, like, dtype):
     if not dtype.is_complex:
         return draw(like, dtype)
     return torch.view_as_complex(draw(torch.empty(*like.shape, 2), dtype.to_real()))
+
+
+def unchecked(peer):
+    """PyTorch draws other numbers, so its results are timed but not compared."""
+
+    @wraps(peer)
+    def run(*args, **kwargs):
+        peer(*args, **kwargs)
+
+    return run

@@ -1,9 +1,9 @@
 import pytest
-import torch
 
 import foothill
+import torch
 from harness import BF16, F16, F32, F64, I64, T, call, data, record
-from ops.random._philox import by_parts, open_uniform, uniform
+from ops.random._philox import by_parts, open_uniform, unchecked, uniform
 
 
 def normal(mean, std, seed, offset, like, dtype):
@@ -37,14 +37,14 @@ record(
         call(T(()), 3.0, 0.0, 1, 0),
         call(T(3), 0.0, -1.0, 1, 0).rejected("std"),
     ],
-    peer=lambda selfRef, mean, std: selfRef.normal_(mean, std),
+    peer=unchecked(lambda selfRef, mean, std: selfRef.normal_(mean, std)),
 )
 record(
     "InplaceNormalTensor",
     reference=in_place,
     scale=spread,
     samples=[lambda m, n: call(T(m, n), 0.5, 2.0, data([7], I64), data([12], I64), 4)],
-    peer=lambda selfRef, mean, std: selfRef.normal_(mean, std),
+    peer=unchecked(lambda selfRef, mean, std: selfRef.normal_(mean, std)),
 )
 record(
     "NormalFloatFloat",
@@ -55,7 +55,7 @@ record(
     dtypes=(F32, BF16, F64),
     samples=[call(0.5, 2.0, 7, 12)],
     big=call(0.5, 2.0, 7, 12),
-    peer=lambda mean, std: torch.normal(mean, std, (300, 257)),
+    peer=unchecked(lambda mean, std: torch.normal(mean, std, (300, 257))),
 )
 for name, sample in {
     "NormalTensorTensor": lambda m, n: call(T(m, n), T(n, values=(0, 2)), 7, 12),
@@ -67,7 +67,7 @@ for name, sample in {
         reference=of_tensors,
         scale=spread,
         samples=[sample],
-        peer=lambda mean, std: torch.normal(mean, std),
+        peer=unchecked(lambda mean, std: torch.normal(mean, std)),
     )
 
 record(
@@ -80,7 +80,7 @@ record(
         call(T(3), 3, 0.0, 1, 0).rejected("lambd"),
         call(T(3), 4, 1.0, 1, 0).rejected("count"),
     ],
-    peer=lambda selfRef, lambd: selfRef.exponential_(lambd),
+    peer=unchecked(lambda selfRef, lambd: selfRef.exponential_(lambd)),
 )
 
 

@@ -5,7 +5,7 @@ import pytest
 import foothill
 import torch
 from harness import BF16, BOOL, F16, F32, F64, I8, I32, I64, U8, Out, T, call, data, record
-from ops.random._philox import longs, open_uniform, uniform
+from ops.random._philox import longs, open_uniform, unchecked, uniform
 
 SEED, OFFSET = data([7], I64), data([12], I64)
 
@@ -16,7 +16,7 @@ record(
         lambda m, n, prob=(0.25, 0.0, 1.0): call(T(m, n), prob, 7, 12),
         call(T(3), 1.5, 7, 12).rejected("prob"),
     ],
-    peer=lambda selfRef, prob: selfRef.bernoulli_(prob),
+    peer=unchecked(lambda selfRef, prob: selfRef.bernoulli_(prob)),
 )
 record(
     "InplaceBernoulliTensor",
@@ -28,7 +28,7 @@ record(
         lambda m, n, kind=(F32, F16, F64): call(T(m, n), T(n, dtype=kind, values=(0, 1)), 7, 12),
         call(T(3), T(4, dtype=F32), 7, 12).rejected("prob"),
     ],
-    peer=lambda selfRef, prob: selfRef.bernoulli_(prob),
+    peer=unchecked(lambda selfRef, prob: selfRef.bernoulli_(prob)),
 )
 record(
     "BernoulliTensor",
@@ -36,7 +36,7 @@ record(
     dtypes=(F32, I32),
     alias="self",
     samples=[lambda m, n: call(T(m, n), T(n, dtype=F32, values=(0, 1)), 7, 12)],
-    peer=lambda self, prob: torch.bernoulli(prob.expand_as(self)),
+    peer=unchecked(lambda self, prob: torch.bernoulli(prob.expand_as(self))),
 )
 
 
@@ -66,27 +66,27 @@ record(
         call(T(3), 0, 257, 7, 12).on(U8).rejected("UINT8"),
         call(T(3), 0, 10**6, 7, 12).on(F16).rejected("FLOAT16"),
     ],
-    peer=lambda selfRef, low, high: selfRef.random_(low, high),
+    peer=unchecked(lambda selfRef, low, high: selfRef.random_(low, high)),
 )
 record(
     "InplaceRandomTensor",
     reference=between,
     dtypes=(F32, I64),
     samples=[lambda m, n: call(T(m, n), -5, 1000, SEED, OFFSET, 4)],
-    peer=lambda selfRef, low, high: selfRef.random_(low, high),
+    peer=unchecked(lambda selfRef, low, high: selfRef.random_(low, high)),
 )
 record(
     "InplaceRandomWithoutFromTo",
     reference=any_count,
     samples=[lambda m, n: call(T(m, n), 7, 12)],
-    peer=lambda selfRef: selfRef.random_(),
+    peer=unchecked(lambda selfRef: selfRef.random_()),
 )
 record(
     "InplaceRandomWithoutFromToTensor",
     reference=any_count,
     dtypes=(F32, I64),
     samples=[lambda m, n: call(T(m, n), SEED, OFFSET, 4)],
-    peer=lambda selfRef: selfRef.random_(),
+    peer=unchecked(lambda selfRef: selfRef.random_()),
 )
 
 
@@ -107,7 +107,7 @@ record(
     ],
     big=call(40_000, 7, 12),
     timed=call(1_000_000, 7, 12),
-    peer=lambda n: torch.randperm(n),
+    peer=unchecked(lambda n: torch.randperm(n)),
 )
 
 
@@ -125,7 +125,9 @@ WEIGHTS = {
     "values": (0.01, 1),
     "nonzero": "n",
     "out_dtype": I64,
-    "peer": lambda self, numSamples, replacement: self.multinomial(numSamples, replacement),
+    "peer": unchecked(
+        lambda self, numSamples, replacement: self.multinomial(numSamples, replacement)
+    ),
 }
 
 record(

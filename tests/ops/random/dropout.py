@@ -1,11 +1,12 @@
 import math
+from functools import cache
 
-import torch
 import torch.nn.functional as F
 
 import foothill
+import torch
 from harness import BOOL, F16, F32, I64, SPECIAL, U8, Out, T, call, data, record
-from ops.random._philox import words
+from ops.random._philox import unchecked, words
 
 
 def mask_bytes(count):
@@ -51,8 +52,13 @@ for name, sample in {
         ],
         big=sample([300, 1000], 0.1),
         timed=sample([4096, 4096], 0.1),
-        peer=mask_peer,
+        peer=unchecked(mask_peer),
     )
+
+
+@cache
+def some_mask(shape):
+    return torch.rand(shape) < 0.9
 
 
 def bits(count):
@@ -71,7 +77,11 @@ record(
         call(T(129), bits(128), 0.5, out=Out(129)).rejected("mask"),
         call(T(8), bits(8), 1.5).rejected("probability"),
     ],
-    peer=lambda self, prob: torch.ops.aten.native_dropout_backward(self, self > 0, 1 / (1 - prob)),
+    peer=unchecked(
+        lambda self, prob: torch.ops.aten.native_dropout_backward(
+            self, some_mask(self.shape), 1 / (1 - prob)
+        )
+    ),
 )
 
 
@@ -85,7 +95,7 @@ record(
     reference=dropout,
     out_dtype={"maskOut": U8},
     samples=[lambda m, n: call(T(m, n), None, 0.25, 7, 12)],
-    peer=lambda input, p: F.dropout(input, p),
+    peer=unchecked(lambda input, p: F.dropout(input, p)),
 )
 
 

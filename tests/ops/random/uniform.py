@@ -1,10 +1,10 @@
 import pytest
-import torch
 import torch.nn.functional as F
 
 import foothill
+import torch
 from harness import BF16, F16, F32, F64, I64, T, call, data, record
-from ops.random._philox import by_parts, philox, uniform
+from ops.random._philox import by_parts, philox, unchecked, uniform
 
 
 def reference(selfRef, low, high, seed, offset, dtypes, moreOffset=0):
@@ -28,7 +28,7 @@ record(
         call(T(3), 1.0, 0.0, 1, 0).rejected("order"),
         call(T(3), 0.0, 1e5, 1, 0).on(F16).rejected("FLOAT16"),
     ],
-    peer=lambda selfRef, low, high: selfRef.uniform_(low, high),
+    peer=unchecked(lambda selfRef, low, high: selfRef.uniform_(low, high)),
     **OPTIONS,
 )
 
@@ -39,7 +39,7 @@ record(
         lambda n: call(T(n), 0.0, 1.0, data(-5, I64), data(2**40, I64), 0),
         call(T(3), 0.0, 1.0, T(2, dtype=I64), data(0, I64), 0).rejected("seed"),
     ],
-    peer=lambda selfRef, low, high: selfRef.uniform_(low, high),
+    peer=unchecked(lambda selfRef, low, high: selfRef.uniform_(low, high)),
     **OPTIONS,
 )
 
@@ -66,7 +66,7 @@ for name, judge in ("RReluWithNoise", rrelu), ("InplaceRReluWithNoise", rrelu_in
             lambda n: call(T(n), 0.125, 0.375, False, 3, 4, noise=None),
             call(T(3), 0.5, 0.25, True, 3, 4).rejected("order"),
         ],
-        peer=lambda self, lower, upper, training: F.rrelu(self, lower, upper, training),
+        peer=unchecked(lambda self, lower, upper, training: F.rrelu(self, lower, upper, training)),
     )
 
 

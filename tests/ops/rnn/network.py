@@ -1,6 +1,7 @@
 """LSTM and GRU. `unrolled` gives the saved lists; PyTorch's own layers judge all the rest."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
@@ -176,6 +177,18 @@ def declare(is_lstm, name, backward_name, saved_names):
         found = torch.autograd.grad(loss, leaves)
         return *found[: 2 + is_lstm], list(found[2 + is_lstm :])
 
+    @lru_cache(1)
+    def graph_of(*leaves):
+        x, *others = leaves = [leaf.clone().requires_grad_() for leaf in leaves]
+        hx, params = others[:2] if is_lstm else others[0], others[1 + is_lstm :]
+        layer = torch.lstm if is_lstm else torch.gru
+        return layer(x, hx, params, True, 1, 0.0, True, False, False), leaves
+
+    def backward_alone(input, params, hx, dy, dh, dc=None):
+        results, leaves = graph_of(input, *(hx if is_lstm else [hx]), *params)
+        found = torch.autograd.grad(results, leaves, (dy, dh, dc)[: len(results)], True)
+        return *found[: 2 + is_lstm], list(found[2 + is_lstm :])
+
     def backward_call(options=None, **others):
         net = network(is_lstm, **SHAPES | (options or {}))
         saved = dict(zip(saved_names, given(net.unrolled()), strict=True))
@@ -199,6 +212,7 @@ def declare(is_lstm, name, backward_name, saved_names):
         ],
         big=backward_call({"t": 4, "b": 64, "h": 64}),
         timed=lambda: backward_call(TIMED),
+        peer=backward_alone,
     )
 
 
