@@ -158,8 +158,11 @@ def declare(is_lstm, name, backward_name, saved_names):
         ],
         big=forward_call(options={"t": 4, "b": 64, "h": 64}),
         timed=forward_call(False, TIMED),
-        peer=lambda input, params, hx: (torch.lstm if is_lstm else torch.gru)(
-            input, hx, params, True, 1, 0.0, False, False, False
+        peer=lambda input, params, hx: (
+            *(torch.lstm if is_lstm else torch.gru)(
+                input, hx, params, True, 1, 0.0, False, False, False
+            ),
+            *[None] * len(saved_names),
         ),
     )
 
