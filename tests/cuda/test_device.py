@@ -176,6 +176,8 @@ def test_tf32_is_used_only_where_cube_math_type_allows(device, monkeypatch):
     a, b, out = torch.full((1, 64, 64), 1 + 2**-12), torch.eye(64)[None], torch.zeros(64, 64)
     assert torch.equal(device.run(ops.Addbmm, out, a, b, 0, 1, out, 0, out=5), a[0])
     assert (device.run(ops.Addbmm, out, a, b, 0, 1, out, 1, out=5) - a[0]).abs().max() <= 2**-12
+    assert torch.equal(device.run(ops.Mm, a[0], b[0], out, 0, out=2), a[0])
+    assert (device.run(ops.Mm, a[0], b[0], out, 1, out=2) - a[0]).abs().max() <= 2**-12
 
 
 @pytest.mark.parametrize("types", [(E4M3, E4M3), (E4M3, E5M2), (E5M2, E4M3), (E5M2, E5M2)])
@@ -306,6 +308,8 @@ def test_narrow_floats_are_rounded_once_and_decoded_exactly(device, dtype):
 def test_scans_in_pieces(device, shape):
     x = small_integers(*shape)
     assert torch.equal(device.run(ops.Cumsum, x, 1, 0, torch.zeros(shape)), x.cumsum(1))
+    places = device.run(ops.Cummax, x, 1, torch.zeros(shape), torch.zeros(shape, dtype=torch.int64))
+    assert torch.equal(places, x.cummax(1).indices)
 
 
 @pytest.mark.parametrize("width", [1, 5])

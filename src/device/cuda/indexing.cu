@@ -83,7 +83,7 @@ struct Gather {
 // atomics.
 template <int N>
 struct Scatter {
-  static constexpr bool kNeedsRegisters = N > 1;
+  [[maybe_unused]] static constexpr bool kNeedsRegisters = N > 1;
 
   Pairs<N> pairs;
   int64_t turns;
@@ -159,7 +159,7 @@ struct ListTurns {
 
 template <int N>
 struct ScatterGroups {
-  static constexpr bool kNeedsRegisters = N > 1;
+  [[maybe_unused]] static constexpr bool kNeedsRegisters = N > 1;
 
   Scatter<N> scatter;
   Divisor turns, sharers;  // the lanes that share a list

@@ -12,7 +12,7 @@ namespace {
 
 template <class Access>
 struct Normalize : Rows<FH_NORMALIZE_OPERANDS> {
-  static constexpr bool kNeedsRegisters = Access::kLanes == 1;
+  [[maybe_unused]] static constexpr bool kNeedsRegisters = Access::kLanes == 1;
   using T = typename Access::Value;
   using Values = typename Access::Values;
   using Place = Offsets<FH_NORMALIZE_OPERANDS>;

@@ -1,4 +1,5 @@
 // The plain matrix products. All are torch.matmul, on the ranks that their schemas allow.
+#include "ops/matmul/cube_math.h"
 #include "ops/matmul/matmul.ops.h"
 #include "plan/expect.h"
 #include "plan/product.h"
@@ -9,7 +10,7 @@ static bool broadcast_batch(int *rank, int64_t *shape, fh_view matrices) {
 }
 
 static void plan_product(fh_call *call, const fh_view *left, const fh_view *right,
-                         const fh_view *out) {
+                         const fh_view *out, bool may_round) {
   const fh_view a = left->rank == 1 ? fh_view_insert_axis(left, 0, 1) : *left;
   const fh_view b = right->rank == 1 ? fh_view_insert_axis(right, 1, 1) : *right;
   int rank = 0;
@@ -29,13 +30,13 @@ static void plan_product(fh_call *call, const fh_view *left, const fh_view *righ
   shape[rank++] = b.shape[b.rank - 1];
   fh_view product;
   if (!fh_expect_shape_loosely(call, out, rank, shape, &product)) return;
-  fh_emit_product(call, &(fh_product){&product, &a, &b});
+  fh_emit_product(call, &(fh_product){&product, &a, &b, .may_round = may_round});
 }
 
 void fh_plan_matmul(fh_call *call, const fh_matmul_args *args) {
-  plan_product(call, args->self, args->mat2, args->out);
+  plan_product(call, args->self, args->mat2, args->out, fh_cube_math_may_round(args->cube_math_type));
 }
 
 void fh_plan_dot(fh_call *call, const fh_dot_args *args) {
-  plan_product(call, args->self, args->tensor, args->out);
+  plan_product(call, args->self, args->tensor, args->out, false);
 }
