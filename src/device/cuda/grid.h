@@ -80,7 +80,7 @@ __device__ inline void report(const Faults &faults, const fh_fault &fault, int o
 template <class Kernel, class = void>
 constexpr int kLeastBlocks = 0;
 template <class Kernel>
-constexpr int kLeastBlocks<Kernel, std::enable_if_t<Kernel::kNeedsRegisters>> = 1;
+constexpr int kLeastBlocks<Kernel, std::enable_if_t<Kernel::NeedsRegisters::value>> = 1;
 
 template <class Kernel>
 __global__ void __launch_bounds__(kBlock, kLeastBlocks<Kernel>)

@@ -83,8 +83,6 @@ struct Gather {
 // atomics.
 template <int N>
 struct Scatter {
-  [[maybe_unused]] static constexpr bool kNeedsRegisters = N > 1;
-
   Pairs<N> pairs;
   int64_t turns;
   typename Pairs<N>::Place turn_stride;
@@ -123,12 +121,13 @@ struct Scatter {
     return place;
   }
 
-  __device__ void take(int64_t lane, int64_t turn) const {
-    pairs.visit(place_of(lane, turn), [&](char *from, char *to) { update(from, to); });
-  }
-
   __device__ void operator()(int64_t lane) const {
-    for (int64_t turn = 0; turn < turns; turn++) take(lane, turn);
+    auto place = pairs.walk(lane);
+    for (int64_t turn = 0; turn < turns; turn++) {
+      pairs.visit(place, [&](char *from, char *to) { update(from, to); });
+#pragma unroll
+      for (int j = 0; j < FIRST_INDEX + N; j++) place.of[j] += turn_stride[j];
+    }
   }
 };
 
@@ -159,8 +158,6 @@ struct ListTurns {
 
 template <int N>
 struct ScatterGroups {
-  [[maybe_unused]] static constexpr bool kNeedsRegisters = N > 1;
-
   Scatter<N> scatter;
   Divisor turns, sharers;  // the lanes that share a list
   KeyedList list;
@@ -172,7 +169,12 @@ struct ScatterGroups {
     };
     // Where the last duplicate wins, it is the only one to move.
     if (is_in_group(scatter.mode == FH_SCATTER_REPLACE ? entry + 1 : entry - 1)) return;
-    for (int64_t next = entry; is_in_group(next); next++) scatter.take(lane, list.values[next]);
+    const int64_t turn = list.values[entry];
+    scatter.pairs.visit(scatter.place_of(lane, turn), [&](char *from, char *to) {
+      for (int64_t next = entry; is_in_group(next); next++) {
+        scatter.update(from + (list.values[next] - turn) * scatter.turn_stride[PLAIN], to);
+      }
+    });
   }
 };
 

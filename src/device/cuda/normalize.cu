@@ -12,7 +12,7 @@ namespace {
 
 template <class Access>
 struct Normalize : Rows<FH_NORMALIZE_OPERANDS> {
-  [[maybe_unused]] static constexpr bool kNeedsRegisters = Access::kLanes == 1;
+  using NeedsRegisters = std::bool_constant<(Access::kLanes == 1)>;
   using T = typename Access::Value;
   using Values = typename Access::Values;
   using Place = Offsets<FH_NORMALIZE_OPERANDS>;

@@ -34,7 +34,8 @@ static void plan_product(fh_call *call, const fh_view *left, const fh_view *righ
 }
 
 void fh_plan_matmul(fh_call *call, const fh_matmul_args *args) {
-  plan_product(call, args->self, args->mat2, args->out, fh_cube_math_may_round(args->cube_math_type));
+  plan_product(call, args->self, args->mat2, args->out,
+               fh_cube_math_may_round(args->cube_math_type));
 }
 
 void fh_plan_dot(fh_call *call, const fh_dot_args *args) {
