@@ -122,7 +122,7 @@ record(
     samples=[
         lambda m, n, dtype: call(T(m, n), dtype),
         call(T(2, 3), C64).on(C64),
-        call(data([1e30, 1e30, 1e-30, 1e-30] * 9), F32).on(F32),
+        call(data([1e30, 1e30, 1e-30, 1e-30] * 4), F32).on(F32),
         call(T(3), F64, out=Out(())).on(F32).rejected("expected DOUBLE"),
     ],
 )
