@@ -6,6 +6,8 @@
 #include "check/dtypes.h"
 #include "check/handles.h"
 #include "check/overlap.h"
+#include "prim/collective.h"
+#include "prim/copy.h"
 
 // For the launch being checked; they only grow.
 static struct {
@@ -129,7 +131,7 @@ static void check_workspace(const fh_job *job) {
 }
 
 static void check_written(const fh_job *job, const fh_use *use, const fh_region *part) {
-  const int64_t gap = fh_written_find_gap(&use->allocation->written, part);
+  const int64_t gap = job->only_moves ? -1 : fh_written_find_gap(&use->allocation->written, part);
   if (gap < 0) return;
   fh_finding finding = fh_finding_for(
       job, use, FH_UNINITIALIZED_READ,
@@ -218,7 +220,30 @@ static void check_step_operand(const fh_job *job, const fh_step *step, int index
   check_part(job, use, &whole, kind | (operand->access & FH_PARTLY));
 }
 
-static void check_steps(const fh_job *job) {
+// PyTorch pads, clones and gathers tensors that are not yet wholly written, as C would by
+// aclrtMemcpy.
+static bool only_moves(const fh_job *job, const fh_step *step) {
+  if (!job->stack->is_clients) return false;
+  if (step->prim == FH_PRIM_COLLECTIVE) {
+    return ((const fh_collective_params *)step->params)->pattern == FH_ALL_GATHER;
+  }
+  return step->prim == FH_PRIM_COPY &&
+         operands.by_slot[fh_view_of(step, FH_COPY_TO)->slot].allocation;
+}
+
+// The copy is no better than its source. Any but a dense one counts as written.
+static void carry_written(const fh_step *copy) {
+  const fh_view *to = fh_view_of(copy, FH_COPY_TO), *from = fh_view_of(copy, FH_COPY_FROM);
+  const fh_use *target = &operands.by_slot[to->slot], *source = &operands.by_slot[from->slot];
+  if (!source->allocation || !fh_view_is_dense(to) || !fh_view_is_dense(from)) return;
+  const fh_span written = fh_view_span(to);
+  fh_written_copy(&target->allocation->written, (intptr_t)target->address + written.begin,
+                  &source->allocation->written,
+                  (intptr_t)source->address + fh_view_span(from).begin,
+                  written.end - written.begin);
+}
+
+static void check_steps(fh_job *job) {
   const fh_plan *plan = job->work->launch.plan;
   for (int32_t i = 0; job->is_data_ready && i < plan->slot_count; i++) {
     const fh_slot *slot = &plan->slots[i];
@@ -226,8 +251,11 @@ static void check_steps(const fh_job *job) {
         slot->kind == FH_SLOT_ARGUMENT ? job->work->memory[i] : (char *)slot->constant;
   }
   for (const fh_step *step = plan->steps; step; step = step->next) {
+    job->only_moves = only_moves(job, step);
     for (int i = 0; i < step->operand_count; i++) check_step_operand(job, step, i, FH_READ);
     for (int i = 0; i < step->operand_count; i++) check_step_operand(job, step, i, FH_WRITE);
+    if (job->only_moves && step->prim == FH_PRIM_COPY && job->route != FH_ROUTE_CAPTURE)
+      carry_written(step);
   }
 }
 

@@ -14,6 +14,7 @@ typedef struct {
   const fh_stack *stack;  // of the capture, for a replay
   bool will_run;          // neither refused nor vetoed
   bool is_data_ready;     // the stream's earlier work is over, so its indices can be read
+  bool only_moves;        // its current step may read bytes that nothing wrote
 } fh_job;
 
 typedef struct {

@@ -80,6 +80,13 @@ def empty_tensor_in_recycled_memory(bug):
     return x.softmax(0)  # uninitialized-read
 
 
+def unwritten_elements_outlive_a_copy(bug):
+    x = torch.empty(4, device="npu")
+    x[:3] = 1
+    padded = torch.nn.functional.pad(x, (2, 0))  # other
+    return padded[: 6 if bug else 5].exp()  # uninitialized-read
+
+
 def placeholder_reaches_an_embedding(bug):
     tokens = torch.tensor([1, -1 if bug else 0]).npu()
     return torch.nn.functional.embedding(tokens, torch.ones(4, 3).npu())  # bad-index
@@ -125,6 +132,7 @@ PROGRAMS = [
     side_stream_does_not_wait_for_its_input,
     missing_record_stream,
     empty_tensor_in_recycled_memory,
+    unwritten_elements_outlive_a_copy,
     placeholder_reaches_an_embedding,
     index_equals_the_size,
     bf16_viewed_as_fp16,

@@ -181,7 +181,7 @@ HcclResult HcclScatter(void *sendBuf, void *recvBuf, uint64_t recvCount, HcclDat
 
 static void plan_all_to_all(fh_call *call, fh_group *group, fh_terms terms, fh_parts from,
                             const fh_parts *to) {
-  if (!fh_call_ok(call)) return;
+  if (!fh_call_ok(call) || !from.counts || !to->counts) return;
   if (from.whole.dtype != to->whole.dtype) fh_refuse(call, "sendType and recvType differ");
   if (from.counts[group->rank] != to->counts[group->rank]) {
     fh_refuse(call, "this rank sends itself %" PRIu64 " elements, but receives %" PRIu64,

@@ -13,6 +13,7 @@ extern "C" {
 #include <gloo/types.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <stdexcept>
 
@@ -89,8 +90,8 @@ void combine(void *out, const void *left, const void *right, size_t count) {
     T &result = static_cast<T *>(out)[i];
     if constexpr (reduction == FH_RANKS_SUM) result = a + b;
     if constexpr (reduction == FH_RANKS_PRODUCT) result = a * b;
-    if constexpr (reduction == FH_RANKS_MAX) result = (a > b) | (a != a) ? a : b;
-    if constexpr (reduction == FH_RANKS_MIN) result = (a < b) | (a != a) ? a : b;
+    if constexpr (reduction == FH_RANKS_MAX) result = a > b || std::isnan(a) ? a : b;
+    if constexpr (reduction == FH_RANKS_MIN) result = a < b || std::isnan(a) ? a : b;
   }
 }
 
