@@ -26,7 +26,8 @@ static fh_dtype default_of_kind(fh_dtype dtype) {
 // torch.result_type: tensors with axes stand above those without, and those above scalars. BOOL
 // gives way to everything, so it serves for a class with no member.
 static fh_dtype promoted_dtype(const fh_formula *formula, const fh_term *terms) {
-  if (!formula->promoting) return terms[formula->input_count].view->dtype;
+  const fh_view *out = terms[formula->input_count].view;
+  if (!formula->promoting && out) return out->dtype;
   fh_dtype with_axes = ACL_BOOL, without_axes = ACL_BOOL, scalars = ACL_BOOL;
   for (fh_term_set left = formula->promoting; left; left &= left - 1) {
     const fh_term *term = &terms[__builtin_ctzll(left)];

@@ -100,7 +100,7 @@ class FormulaWriter:
     def __init__(self, library: Library, programs: Programs) -> None:
         self._library, self._programs = library, programs
         self.declarations: dict[str, None] = {}
-        self._fields: dict[tuple[str | Term, ...], list[str]] = {}
+        self._fields: dict[tuple[object, ...], list[str]] = {}
 
     def named(self, formula: Formula) -> tuple[str, list[str]]:
         """The prototype of fh_emit_<name>, and its definition."""

@@ -7,14 +7,14 @@
 #include "plan/expect.h"
 
 static const fh_format formats[FH_DTYPE_LIMIT] = {
-    [ACL_INT4] = {ACL_INT4, -8, 7},
-    [ACL_INT8] = {ACL_INT8, INT8_MIN, INT8_MAX},
-    [ACL_UINT8] = {ACL_UINT8, 0, UINT8_MAX},
-    [ACL_INT32] = {ACL_INT32, INT32_MIN, INT32_MAX},
-    [ACL_FLOAT8_E4M3FN] = {ACL_FLOAT8_E4M3FN, -448, 448, 3},
-    [ACL_FLOAT8_E5M2] = {ACL_FLOAT8_E5M2, -57344, 57344, 2},
-    [ACL_FLOAT4_E2M1] = {ACL_FLOAT4_E2M1, -6, 6, 1},
-    [ACL_FLOAT4_E1M2] = {ACL_FLOAT4_E1M2, -1.75, 1.75, 2},
+    [ACL_INT4] = {ACL_INT4, 0, -8, 7},
+    [ACL_INT8] = {ACL_INT8, 0, INT8_MIN, INT8_MAX},
+    [ACL_UINT8] = {ACL_UINT8, 0, 0, UINT8_MAX},
+    [ACL_INT32] = {ACL_INT32, 0, INT32_MIN, INT32_MAX},
+    [ACL_FLOAT8_E4M3FN] = {ACL_FLOAT8_E4M3FN, 3, -448, 448},
+    [ACL_FLOAT8_E5M2] = {ACL_FLOAT8_E5M2, 2, -57344, 57344},
+    [ACL_FLOAT4_E2M1] = {ACL_FLOAT4_E2M1, 1, -6, 6},
+    [ACL_FLOAT4_E1M2] = {ACL_FLOAT4_E1M2, 2, -1.75, 1.75},
 };
 
 static bool is_packed(fh_format format) { return fh_dtype_bits(format.dtype) == 4; }

@@ -9,8 +9,8 @@ typedef enum { FH_RINT, FH_ROUND, FH_FLOOR, FH_CEIL, FH_TRUNC } fh_rounding;
 
 typedef struct {
   fh_dtype dtype;
+  int fraction_bits;  // 0 for an integer format
   double lowest, highest;
-  int fraction_bits;  // of a floating format
 } fh_format;
 
 // A quantised tensor. A plan writes `codes`, in any number of parts, and then packs them.

@@ -120,7 +120,7 @@ record(
     "LogSigmoidForward",
     dtypes=(F32,),
     reference=lambda self: (F.logsigmoid(self), self.new_empty(0)),
-    samples=[lambda n: call(T(n))],
+    samples=[lambda n: call(T(n)), lambda n: call(T(n), buffer=None)],
 )
 
 record(

@@ -59,7 +59,7 @@ backward("MishBackward", lambda self: F.mish(self), samples=[far_out()], ulps=8)
 backward(
     "FastGeluBackward", lambda self: self * (1.702 * self).sigmoid(), samples=[far_out()], ulps=8
 )
-backward("LogSigmoidBackward", lambda self: F.logsigmoid(self), T(0))
+backward("LogSigmoidBackward", lambda self: F.logsigmoid(self), samples=[call(T(9), T(9), T(0))])
 backward("GeluBackward", lambda self: F.gelu(self, approximate="tanh"), samples=[far_out()], ulps=8)
 backward(
     "GeluBackwardV2",
