@@ -3,6 +3,7 @@
 #include "ops/indexing/running.h"
 #include "ops/moe/routes.h"
 #include "ops/moe/routing.ops.h"
+#include "ops/sorting/search.ops.h"
 #include "plan/convert.h"
 #include "plan/copy.h"
 #include "plan/expect.h"
@@ -40,10 +41,10 @@ void fh_plan_moe_init_routing(fh_call *call, const fh_moe_init_routing_args *arg
 void fh_plan_moe_compute_expert_tokens(fh_call *call,
                                        const fh_moe_compute_expert_tokens_args *args) {
   if (!fh_expect_shape(call, args->out, 1, &args->num_experts)) return;
-  const fh_view cuts = fh_add_like(call, ACL_INT64, args->sorted_experts);
-  fh_emit_clamp_experts(call, args->sorted_experts, args->num_experts, &cuts);
-  const fh_view ends = fh_emit_segments(call, &cuts, args->num_experts);
-  fh_emit_convert(call, args->out, &ends);
+  const fh_view experts = fh_emit_counting(call, args->num_experts, 1);
+  fh_plan_search_sorted(
+      call, &(fh_search_sorted_args){args->sorted_experts, &experts, args->out->dtype == ACL_INT32,
+                                     .right = true, .out = args->out});
 }
 
 void fh_plan_moe_re_routing(fh_call *call, const fh_moe_re_routing_args *args) {

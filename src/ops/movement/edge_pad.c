@@ -69,11 +69,35 @@ static void copy_piece(fh_call *call, const fh_view *outer, const fh_view *inner
   fh_emit_copy(call, outer, inner);
 }
 
+static void copy_border(fh_call *call, const fh_view *outer, const fh_view *inner, bool is_border) {
+  if (is_border) fh_emit_copy(call, outer, inner);
+}
+
+static bool crops(const padding *pad) {
+  for (int i = 0; i < pad->amounts.count; i++) {
+    if (pad->amounts.values[i] < 0) return true;
+  }
+  return false;
+}
+
+// Pads the last `axes` axes. The outermost one's borders are copies of slices that are already
+// padded, which makes for fewer pieces and longer runs.
+static void emit_nested(fh_call *call, padding pad, int axes, const fh_view *outer,
+                        const fh_view *inner) {
+  pad.axes = axes;
+  if (axes == 1) return emit_pieces(call, &pad, 0, outer, inner, false, copy_piece);
+  const int axis = inner->rank - axes;
+  const fh_view middle =
+      fh_view_slice(outer, axis, pad.amounts.values[2 * (axes - 1)], inner->shape[axis], 1);
+  emit_nested(call, pad, axes - 1, &middle, inner);
+  emit_pieces(call, &pad, axes - 1, outer, &middle, false, copy_border);
+}
+
 static void plan_forward(fh_call *call, padding pad, const fh_view *self, const fh_view *out) {
   fh_view outer;
-  if (expect_padding(call, &pad, self, out, &outer)) {
-    emit_pieces(call, &pad, 0, &outer, self, false, copy_piece);
-  }
+  if (!expect_padding(call, &pad, self, out, &outer)) return;
+  crops(&pad) ? emit_pieces(call, &pad, 0, &outer, self, false, copy_piece)
+              : emit_nested(call, pad, pad.axes, &outer, self);
 }
 
 static void add_piece(fh_call *call, const fh_view *outer, const fh_view *inner, bool is_border) {
@@ -96,9 +120,7 @@ static void emit_gradient(fh_call *call, const padding *pad, const fh_view *oute
                           const fh_view *inner) {
   const fh_dtype type = fh_compute_type(inner->dtype);
   const fh_view sums = type == inner->dtype ? *inner : fh_add_like(call, type, inner);
-  bool crops = false;
-  for (int i = 0; i < pad->amounts.count; i++) crops |= pad->amounts.values[i] < 0;
-  if (crops) fh_emit_zeros(call, &sums);
+  if (crops(pad)) fh_emit_zeros(call, &sums);
   emit_pieces(call, pad, 0, outer, &sums, false, add_piece);
   if (type != inner->dtype) fh_emit_convert(call, inner, &sums);
 }

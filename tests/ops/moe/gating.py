@@ -24,7 +24,7 @@ record(
     "MoeGatingTopKSoftmax",
     dtypes=DTYPES,
     reference=with_row_numbers,
-    peer=lambda x, k: x.softmax(-1).topk(k),
+    peer=lambda x, k: (x.softmax(-1).topk(k).values, None, None),
     out_dtype={"expertIdxOut": I32, "rowIdxOut": I32},
     ulps=16,
     samples=[
@@ -41,7 +41,7 @@ record(
         *by_softmax(x, finished, k, renorm),
         x.softmax(-1) if outputSoftmaxResultFlag else None,
     ),
-    peer=lambda x, k: x.softmax(-1).topk(k),
+    peer=lambda x, k: (x.softmax(-1).topk(k).values, None, None),
     out_dtype={"expertIdxOut": I32, "softmaxResultOut": F32},
     ulps=16,
     samples=[

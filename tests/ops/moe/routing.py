@@ -79,7 +79,7 @@ record(
 
 def lay_out(expertIdx, first, end, capacity):
     """The entry of each row of the buffer (-1 for padding), and the size of each expert."""
-    experts = expertIdx.flatten()
+    experts = expertIdx.flatten().long()
     groups = [(experts == expert).nonzero()[:, 0] for expert in range(first, end)]
     sizes = torch.tensor([len(group) for group in groups])
     if capacity is not None:
