@@ -8,6 +8,7 @@ attends to all that the pages hold.
 
 import itertools
 import sys
+from typing import Any
 
 import torch_npu
 import transformers
@@ -50,7 +51,7 @@ class PagedCache:
 
 
 def paged_attention(
-    module: torch.nn.Module,
+    module: Any,
     query: torch.Tensor,
     key: torch.Tensor,
     value: torch.Tensor,

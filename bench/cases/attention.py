@@ -52,7 +52,10 @@ def forward(sizes: Sequence[int], causal: bool, dtype: torch.dtype) -> Workload:
     attend = partial(scaled_dot_product_attention, is_causal=causal)
     peers: dict[str, Route] = {"PyTorch": partial(attend, *inputs)}
     if dtype != torch.float32:
-        peers["PyTorch in FP32"] = lambda: attend(*(x.float() for x in inputs)).to(dtype)
+        query, key, value = inputs
+        peers["PyTorch in FP32"] = lambda: attend(query.float(), key.float(), value.float()).to(
+            dtype
+        )
     arguments = in_order("FlashAttentionScore", **given, attentionOut=random(*sizes, dtype=dtype))
     return Workload(arguments, peers, 2 * product_work(sizes, causal), "fp32")
 
@@ -88,15 +91,15 @@ def paged_decode(sizes: Sequence[int], dtype: torch.dtype) -> Workload:
         return rows.transpose(1, 2).to(work)
 
     def together(query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
-        caches = (gathered(cache, table, dtype) for cache in (keys, values))
-        return scaled_dot_product_attention(query, *caches, attn_mask=shown)
+        key, value = (gathered(cache, table, dtype) for cache in (keys, values))
+        return scaled_dot_product_attention(query, key, value, attn_mask=shown)
 
     def apart(work: torch.dtype) -> torch.Tensor:
         results = []
         for b, length in enumerate(lengths):
             pages = table[b : b + 1, : -(-length // PAGE)]
-            caches = (gathered(cache, pages, work)[:, :, :length] for cache in (keys, values))
-            results.append(scaled_dot_product_attention(query[b : b + 1].to(work), *caches))
+            key, value = (gathered(cache, pages, work)[:, :, :length] for cache in (keys, values))
+            results.append(scaled_dot_product_attention(query[b : b + 1].to(work), key, value))
         return torch.cat(results).to(dtype)
 
     peers: dict[str, Route] = {

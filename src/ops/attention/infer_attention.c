@@ -144,10 +144,10 @@ static bool add_results(fh_call *call, const arguments *args, const layouts *lay
   const fh_view *query = fh_attention_view(a, FH_ATTENTION_QUERY);
   const int64_t size = fh_attention_view(a, FH_ATTENTION_VALUE)->shape[INNER];
   if (!fh_arrange_like(call, args->attention_out, layout->out, query, size, out)) return false;
-  if ((out->dtype == ACL_INT8) != (args->quant_scale2 != NULL) ||
+  if (fh_dtype_in(out->dtype, FH_FLOATS) == (args->quant_scale2 != NULL) ||
       (args->quant_offset2 && !args->quant_scale2)) {
     return fh_refuse(call,
-                     "quantScale2 must be given for an attentionOut of dtype INT8, and it and "
+                     "quantScale2 must be given for an attentionOut of INT8 or FP8, and it and "
                      "quantOffset2 for no other");
   }
   *fh_attention_add(a, FH_ATTENTION_OUT, FH_WRITE) =

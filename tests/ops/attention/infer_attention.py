@@ -159,7 +159,8 @@ def reference(
         lse[b, :, i] = peak + total.log()
     if quantScale2 is not None:
         offset = 0 if quantOffset2 is None else factor(quantOffset2, 0, out)
-        out = (out * factor(quantScale2, 0, out) + offset).round().clamp(-128, 127).long()
+        out = out * factor(quantScale2, 0, out) + offset
+        out = out.round().clamp(-128, 127).long() if dtypes.attentionOut == I8 else out
     if softmaxLseFlag is None:
         return laid_out(out, out_layout)
     return laid_out(out, out_layout), laid_out(
@@ -439,6 +440,7 @@ for name in ("FusedInferAttentionScoreV4", "FusedInferAttentionScoreV5"):
                 **pages((7, 33), 16, 8),
             ).on(F16),
             refused(attenMask=sparse_mask(1, 1, 1), sparseMode=9),
+            infer(1, 2, 3, 4, quantScale2=T(1), attentionOut=Out(dtype=E4M3)).on(F16),
             refused(dequantScaleQuery=T(1)),
         ],
         BIG,
