@@ -3,9 +3,16 @@
 
 enum { EXACT, TRUNCATED, FLOORED };
 
+// PyTorch refuses an integer output, but asnumpy's lcm gives one.
+void fh_plan_div(fh_call *call, const fh_div_args *args) {
+  const bool truncates = fh_kind_of(args->out->dtype) == FH_KIND_INTEGER;
+  (truncates ? fh_emit_trunc_divide : fh_emit_true_divide)(call, args->self, args->other,
+                                                           args->out);
+}
+
 void fh_plan_div_mod(fh_call *call, const fh_div_mod_args *args) {
   if (args->mode == EXACT) {
-    fh_plan_div(call, &(fh_div_args){args->self, args->other, args->out});
+    fh_emit_true_divide(call, args->self, args->other, args->out);
   } else if (args->mode == TRUNCATED) {
     fh_emit_trunc_divide(call, args->self, args->other, args->out);
   } else {

@@ -13,14 +13,6 @@ static void plan_bernoulli(fh_call *call, const fh_view *prob, fh_random_source 
                          out);
 }
 
-void fh_plan_inplace_bernoulli(fh_call *call, const fh_inplace_bernoulli_args *args) {
-  if (!(args->prob->real >= 0 && args->prob->real <= 1)) {
-    fh_refuse(call, "prob is %g; expected 0 to 1", args->prob->real);
-  }
-  const fh_view prob = fh_add_number(call, "prob", ACL_FLOAT, *args->prob);
-  plan_bernoulli(call, &prob, fh_source_by_value(call, args->seed, args->offset), args->self_ref);
-}
-
 void fh_plan_inplace_bernoulli_tensor(fh_call *call, const fh_inplace_bernoulli_tensor_args *args) {
   plan_bernoulli(call, args->prob, fh_source_by_value(call, args->seed, args->offset),
                  args->self_ref);
@@ -48,16 +40,28 @@ static bool is_in_range(int64_t value, fh_dtype dtype) {
   return fh_dtype_is_float(dtype) ? __builtin_isfinite(stored.real) : stored.integer == value;
 }
 
+// The bits of `value` that a floating dtype cannot keep.
+static int64_t lost_bits(int64_t value, fh_dtype dtype) {
+  const uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+  const uint64_t excess = fh_dtype_is_float(dtype) ? magnitude / last_counted(dtype) : 0;
+  return excess ? (int64_t)(UINT64_MAX >> __builtin_clzll(excess)) : 0;
+}
+
 static void plan_between(fh_call *call, int64_t low, int64_t high, fh_random_source source,
                          const fh_view *out) {
-  if (low >= high || !is_in_range(low, out->dtype) || !is_in_range(high - 1, out->dtype)) {
+  // Both ends move inwards to values that the dtype holds, so that no draw is rounded past them.
+  const int64_t last = low < high ? (high - 1) & ~lost_bits(high - 1, out->dtype) : low;
+  if (low >= high || last < low || !is_in_range(low, out->dtype) ||
+      !is_in_range(high - 1, out->dtype)) {
     fh_refuse(call,
               "low and high are %" PRId64 " and %" PRId64
               "; expected low < high, and a range that "
               "%s holds",
               low, high, fh_dtype_name(out->dtype));
+    return;
   }
-  fh_emit_draw_integers(call, low, (uint64_t)high - low, &source.seed, &source.offset, out);
+  const int64_t first = low + (int64_t)(-(uint64_t)low & lost_bits(low, out->dtype));
+  fh_emit_draw_integers(call, first, (uint64_t)last - first + 1, &source.seed, &source.offset, out);
 }
 
 static void plan_any_count(fh_call *call, fh_random_source source, const fh_view *out) {

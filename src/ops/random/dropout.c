@@ -92,3 +92,15 @@ void fh_plan_dropout_v3(fh_call *call, const fh_dropout_v3_args *args) {
             fh_source_by_value(call, args->seed, args->offset), args->mask_out);
   plan_drop(call, args->input, args->mask_out, args->p, args->out);
 }
+
+// PyTorch's in-place dropout draws through this, and must drop what the other form does.
+void fh_plan_inplace_bernoulli(fh_call *call, const fh_inplace_bernoulli_args *args) {
+  const fh_view *out = args->self_ref;
+  const int64_t bytes = fh_ceil_div(fh_view_count(out), BITS_PER_BYTE);
+  if (!expect_probability(call, args->prob->real)) return;
+  const fh_view mask = fh_add_temporary(call, ACL_UINT8, 1, &bytes);
+  plan_mask(call, (fh_ints){out->rank, out->shape}, 1 - args->prob->real,
+            fh_source_by_value(call, args->seed, args->offset), &mask);
+  const fh_view keep = emit_unpacked(call, &mask, out);
+  fh_emit_one_if_kept(call, &keep, out);
+}

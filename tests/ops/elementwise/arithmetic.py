@@ -138,7 +138,10 @@ record(
         *binary_samples(),
         lambda n: call(T(n, values=SPECIAL), T(n, values=SPECIAL)),
         lambda n: call(T(n), T(n, values=(-2, 3)), out=Out(dtype=F32)).on(*INTEGRAL),
-        call(T(3), T(3)).on(I32).rejected("INT32"),
+        call(T(3), T(3, dtype=F32)).on(I32).rejected("INT32"),
+        call(data([-7, 2**31 - 1]), data([2, 1]), out=Out(dtype=torch.int64))
+        .on(I32)
+        .gives([-3, 2**31 - 1]),
         lambda n: call(T(n), T(n)).on(C64, C128),
         call(data([3e38 + 1e38j, 1e-30j], C64), data([2e38 - 3e38j, 1e-32], C64)).on(C64),
     ],

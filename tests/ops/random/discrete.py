@@ -10,15 +10,6 @@ from ops.random._philox import longs, open_uniform, unchecked, uniform
 SEED, OFFSET = data([7], I64), data([12], I64)
 
 record(
-    "InplaceBernoulli",
-    reference=lambda selfRef, prob, seed, offset: open_uniform(seed, offset, selfRef, F32) < prob,
-    samples=[
-        lambda m, n, prob=(0.25, 0.0, 1.0): call(T(m, n), prob, 7, 12),
-        call(T(3), 1.5, 7, 12).rejected("prob"),
-    ],
-    peer=unchecked(lambda selfRef, prob: selfRef.bernoulli_(prob)),
-)
-record(
     "InplaceBernoulliTensor",
     reference=lambda selfRef, prob, seed, offset, dtypes: (
         open_uniform(seed, offset, selfRef, dtypes.prob) < prob
@@ -62,6 +53,10 @@ record(
         lambda m, n: call(T(m, n), 0, 2, 7, 12),
         lambda n: call(T(n), -128, 128, 7, 12).on(F32, I8),
         lambda n: call(T(n), -(2**63), 2**63 - 1, 7, 12).on(I64),
+        # Of the numbers in this range, FLOAT16 holds only one.
+        call(T(40), 2049, 2052, 7, 12).on(F16).gives([2050] * 40),
+        call(T(40), -2051, -2048, 7, 12).on(F16).gives([-2050] * 40),
+        call(T(3), 2049, 2050, 7, 12).on(F16).rejected("FLOAT16"),
         call(T(3), 1, 1, 7, 12).rejected("low"),
         call(T(3), 0, 257, 7, 12).on(U8).rejected("UINT8"),
         call(T(3), 0, 10**6, 7, 12).on(F16).rejected("FLOAT16"),

@@ -97,6 +97,17 @@ record(
     samples=[lambda m, n: call(T(m, n), None, 0.25, 7, 12)],
     peer=unchecked(lambda input, p: F.dropout(input, p)),
 )
+record(
+    "InplaceBernoulli",
+    reference=lambda selfRef, prob, seed, offset: unpacked(
+        mask(selfRef.shape, 1 - prob, seed, offset)
+    )[: selfRef.numel()].view(selfRef.shape),
+    samples=[
+        lambda m, n, prob=(0.25, 0.0, 1.0): call(T(m, n), prob, 7, 12),
+        call(T(3), 1.5, 7, 12).rejected("prob"),
+    ],
+    peer=unchecked(lambda selfRef, prob: selfRef.bernoulli_(prob)),
+)
 
 
 def test_bits_are_kept_as_often_as_asked_and_independently():
