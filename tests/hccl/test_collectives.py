@@ -187,6 +187,22 @@ def test_a_ring_of_sends(ranks, count):
     on_each(work, ranks)
 
 
+def test_a_batch_may_include_the_rank_itself(ranks):
+    inputs = whole_numbers(len(ranks), len(ranks), 3)
+
+    def work(own):
+        received = poison(own.size, 3)
+        check(api().HcclGroupStart())
+        for peer in range(own.size):
+            own.queue("HcclRecv", received[peer], 3, FP32, peer)
+            own.queue("HcclSend", inputs[own.rank, peer], 3, FP32, peer)
+        check(api().HcclGroupEnd())
+        own.synchronize()
+        assert torch.equal(received, inputs[:, own.rank])
+
+    on_each(work, ranks)
+
+
 def all_reduce(ranks, inputs, dtype=FP32, op=SUM):
     outputs = torch.empty_like(inputs)
     count = inputs.shape[1]

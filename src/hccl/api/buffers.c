@@ -41,11 +41,6 @@ int32_t fh_bind_rank(fh_call *call, const fh_group *group, const char *name, uin
   return 0;
 }
 
-int32_t fh_bind_peer(fh_call *call, const fh_group *group, const char *name, uint32_t rank) {
-  if (rank == (uint32_t)group->rank) fh_refuse(call, "%s is %u, which is this rank", name, rank);
-  return fh_bind_rank(call, group, name, rank);
-}
-
 fh_view fh_bind_buffer(fh_call *call, const char *name, const void *address, fh_dtype dtype,
                        uint64_t count, int32_t parts) {
   if (count > most_elements / parts) {

@@ -10,7 +10,6 @@ enum { FH_HCCL_CHIPS = INT32_MAX };  // all
 fh_dtype fh_bind_hccl_dtype(fh_call *call, const char *name, HcclDataType type);
 fh_rank_reduction fh_bind_reduction(fh_call *call, HcclReduceOp op);
 int32_t fh_bind_rank(fh_call *call, const fh_group *group, const char *name, uint32_t rank);
-int32_t fh_bind_peer(fh_call *call, const fh_group *group, const char *name, uint32_t rank);
 
 // `parts` times `count` elements.
 fh_view fh_bind_buffer(fh_call *call, const char *name, const void *address, fh_dtype dtype,

@@ -27,18 +27,47 @@ static _Thread_local struct {
   batch *batches;  // one for each communicator, in the order of first use
 } gathering;
 
+static fh_view bind_item(fh_call *call, const form *names, const HcclSendRecvItem *item) {
+  const fh_dtype dtype = fh_bind_hccl_dtype(call, "dataType", item->dataType);
+  return fh_bind_buffer(call, names->buffer, item->buf, dtype, item->count, 1);
+}
+
 static void add_item(fh_exchange *exchange, const fh_group *group, const form *names,
                      const HcclSendRecvItem *item) {
   fh_call *call = exchange->call;
-  const fh_dtype dtype = fh_bind_hccl_dtype(call, "dataType", item->dataType);
-  const fh_view buffer = fh_bind_buffer(call, names->buffer, item->buf, dtype, item->count, 1);
-  const int32_t peer = fh_bind_peer(call, group, names->peer, item->remoteRank);
-  if (item->sendRecvType == HCCL_SEND) {
-    fh_exchange_send(exchange, peer, &buffer);
-  } else if (item->sendRecvType == HCCL_RECV) {
-    fh_exchange_receive(exchange, peer, &buffer);
-  } else {
+  const int32_t peer = fh_bind_rank(call, group, names->peer, item->remoteRank);
+  if (item->sendRecvType != HCCL_SEND && item->sendRecvType != HCCL_RECV) {
     fh_refuse(call, "sendRecvType is %d; expected HCCL_SEND or HCCL_RECV", (int)item->sendRecvType);
+  }
+  if (peer == group->rank) return;
+  const fh_view buffer = bind_item(call, names, item);
+  (item->sendRecvType == HCCL_SEND ? fh_exchange_send : fh_exchange_receive)(exchange, peer,
+                                                                             &buffer);
+}
+
+static uint32_t next_own(const batch *work, uint32_t i, int32_t rank, HcclSendRecvType type) {
+  while (i < work->count &&
+         (work->items[i].remoteRank != (uint32_t)rank || work->items[i].sendRecvType != type)) {
+    i++;
+  }
+  return i;
+}
+
+// A rank's n-th send to itself is copied to its n-th receive from itself.
+static void copy_own_items(fh_call *call, const form *names, const batch *work, int32_t rank) {
+  for (uint32_t sent = 0, received = 0; fh_call_ok(call); sent++, received++) {
+    sent = next_own(work, sent, rank, HCCL_SEND);
+    received = next_own(work, received, rank, HCCL_RECV);
+    if (sent == work->count && received == work->count) return;
+    if (sent == work->count || received == work->count ||
+        work->items[sent].count != work->items[received].count) {
+      fh_refuse(call, "%s is %d, which is this rank, and its batch has no item to match",
+                names->peer, rank);
+      return;
+    }
+    const fh_view from = bind_item(call, names, &work->items[sent]);
+    const fh_view to = bind_item(call, names, &work->items[received]);
+    fh_emit_own_part(call, &from, &to);
   }
 }
 
@@ -52,6 +81,7 @@ static fh_call plan_batch(const form *names, const batch *work) {
   if (!group || !work->items || !fh_call_ok(&call)) return call;
   fh_exchange exchange = fh_begin_exchange(&call, group, NULL, (int32_t)work->count);
   for (uint32_t i = 0; i < work->count; i++) add_item(&exchange, group, names, &work->items[i]);
+  if (gathering.depth == 0) copy_own_items(&call, names, work, group->rank);
   return call;
 }
 
