@@ -49,6 +49,9 @@ def test_fp32(make):
 def test_autocast(make, half):
     """Rounding differs, so the measure is how far the CPU's own autocast strays from FP32."""
     model, batch = make()
+    for name, module in list(model.named_modules()):
+        if isinstance(module, torch.nn.ReLU):  # Its gradient jumps where rounding flips a sign.
+            model.set_submodule(name, torch.nn.SiLU())
     exact, exact_losses = train(model, batch, "cpu")
     with torch.backends.mkldnn.flags(enabled=False):  # It lacks some FP16 and BF16 gradients.
         rounded, _ = train(model, batch, "cpu", half, steps=1)
