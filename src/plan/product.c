@@ -96,8 +96,7 @@ static bool expect_factor(fh_call *call, const char *name, const fh_number *fact
   if (factor->imag != 0 && !fh_dtype_is_complex(type)) {
     return fh_refuse(call, "%s is complex; expected a real number, as the tensors are", name);
   }
-  return type != ACL_INT64 || fh_is_whole(factor->real) ||
-         fh_refuse(call, "%s is %g; expected an integer, as the tensors are", name, factor->real);
+  return true;
 }
 
 static bool suits_gemm(const fh_product *p) {
@@ -123,6 +122,9 @@ void fh_emit_product(fh_call *call, const fh_product *p) {
       !expect_factor(call, "beta", beta, type) || fh_view_count(p->out) == 0) {
     return;
   }
+  const fh_number whole[] = {fh_number_from_integer(alpha->integer),
+                             fh_number_from_integer(beta->integer)};
+  if (type == ACL_INT64) alpha = &whole[0], beta = &whole[1];  // truncated, as PyTorch's are
   const bool multiplies = !is_zero(alpha) && fh_view_count(p->a) > 0 && fh_view_count(p->b) > 0;
   const fh_view sums = multiplies ? emit_sums(call, p, type) : *p->out;
   fh_emit_finish_product(call, type, multiplies ? &sums : NULL, is_zero(beta) ? NULL : p->addend,

@@ -21,7 +21,7 @@ TOLERANCES = {torch.float32: 1e-4, torch.float16: 2**-8, torch.bfloat16: 2**-5, 
 # No two back ends share these values, so only their shapes and dtypes are compared.
 UNREPEATABLE = """
     *empty* rand* bernoulli multinomial normal* uniform cauchy exponential geometric log_normal
-    *dropout* *.rrelu *.fractional_max_pool* *_lowrank
+    *dropout* *.rrelu *.fractional_max_pool* *_lowrank *.multi_head_attention_forward
 """.split()  # noqa: SIM905
 
 
@@ -39,6 +39,8 @@ EXCEPTIONS = dict(read_exceptions())
 
 def entries(label, chosen):
     for op in filter(chosen, op_db):
+        if op.name.startswith("jiterator"):  # CUDA alone has these.
+            continue
         name = f"{op.full_name}:{label}"
         causes = [cause for pattern, cause in EXCEPTIONS.items() if fnmatchcase(name, pattern)]
         yield op, name, [pytest.mark.xfail(reason=cause, run=False) for cause in causes[:1]]
@@ -91,6 +93,7 @@ def gradients(op, sample):
 
 
 def agrees(result, expected, tolerance):
+    result, expected = result.to_dense(), expected.to_dense()
     if not (expected.is_floating_point() or expected.is_complex()):
         return torch.equal(result, expected)
     result, expected = result.to(torch.cdouble), expected.to(torch.cdouble)
@@ -108,14 +111,13 @@ def compare(compute, op, sample, dtype):
             raise
         return  # This sample has an argument that PyTorch does not differentiate by.
     results = [t.detach().cpu() for t in compute(op, placed(sample, "npu"))]
-    described = str(sample)[:2000]
-    assert [(t.shape, t.dtype) for t in results] == [(t.shape, t.dtype) for t in expected], (
-        described
-    )
-    for i, result in enumerate(results if is_repeatable(op) else []):
+    assert [(t.shape, t.dtype) for t in results] == [(t.shape, t.dtype) for t in expected], sample
+    if not is_repeatable(op) or sample[2].get("dropout_p"):
+        return
+    for i, result in enumerate(results):
         if not agrees(result, expected[i].detach(), TOLERANCES[dtype]):
             exact = compute(op, placed(sample, "cpu", dtype, torch.float64))[i].detach()
-            assert agrees(result, exact, TOLERANCES[dtype]), f"{result}\n{exact}\n{described}"
+            assert agrees(result, exact, TOLERANCES[dtype]), f"{result}\n{exact}\n{sample}"
 
 
 @pytest.mark.parametrize(

@@ -46,4 +46,4 @@ typedef struct {
 } fh_aclop;
 
 extern const fh_aclop fh_dynamic_rnn, fh_dynamic_rnn_grad, fh_dynamic_rnn_v2,
-    fh_dynamic_rnn_v2_grad, fh_dynamic_gru_v2, fh_dynamic_gru_v2_grad, fh_identity;
+    fh_dynamic_rnn_v2_grad, fh_dynamic_gru_v2, fh_dynamic_gru_v2_grad, fh_identity, fh_cdist_grad;

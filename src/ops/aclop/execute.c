@@ -10,7 +10,7 @@
 
 static const fh_aclop *const operators[] = {
     &fh_dynamic_rnn,    &fh_dynamic_rnn_grad,    &fh_dynamic_rnn_v2, &fh_dynamic_rnn_v2_grad,
-    &fh_dynamic_gru_v2, &fh_dynamic_gru_v2_grad, &fh_identity,
+    &fh_dynamic_gru_v2, &fh_dynamic_gru_v2_grad, &fh_identity,       &fh_cdist_grad,
 };
 
 static const fh_aclop *operator_named(const char *name) {

@@ -30,11 +30,19 @@ static bool check_index_within(fh_call *call, const fh_view *index, const fh_vie
                    fh_shape_text(tensor).text, free_axis < 0 ? "" : ", except on dim");
 }
 
+// PyTorch's samples give an empty index as UINT8.
+static bool check_index_dtype(fh_call *call, const fh_view *index) {
+  return index->dtype != ACL_UINT8 || fh_view_count(index) == 0 ||
+         fh_refuse(call, "index has dtype UINT8; expected INT32 or INT64");
+}
+
 void fh_plan_gather(fh_call *call, const fh_gather_args *args) {
   const fh_view self = fh_at_least_rank_1(args->self), index = fh_at_least_rank_1(args->index);
   int axis;
-  if (fh_expect_axis(call, "dim", args->dim, self.rank, &axis) &&
-      (fh_view_count(&index) == 0 || check_index_within(call, &index, &self, axis))) {
+  if (!fh_expect_axis(call, "dim", args->dim, self.rank, &axis)) return;
+  if (fh_view_count(&index) == 0) {
+    fh_expect_shape(call, args->out, args->index->rank, args->index->shape);
+  } else if (check_index_dtype(call, &index) && check_index_within(call, &index, &self, axis)) {
     fh_emit_take_along(call, args->out, &self, axis, &index);
   }
 }
@@ -111,6 +119,7 @@ void fh_plan_scatter_value(fh_call *call, const fh_scatter_value_args *args) {
 }
 
 void fh_plan_scatter_add(fh_call *call, const fh_scatter_add_args *args) {
+  if (!check_index_dtype(call, args->index)) return;
   plan_scatter(call,
                &(arguments){args->self, args->index, args->src, args->out, {0}, args->dim, ADD});
 }

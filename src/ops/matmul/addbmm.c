@@ -122,7 +122,15 @@ void fh_plan_addmv(fh_call *call, const fh_addmv_args *args) {
 void fh_plan_addr(fh_call *call, const fh_addr_args *args) {
   const fh_view column = fh_view_insert_axis(args->vec1, 1, 1);
   const fh_view row = fh_view_insert_axis(args->vec2, 0, 1);
-  plan_scaled(call, &(fh_product){args->out, &column, &row, args->self, args->alpha, args->beta});
+  const bool is_zero = args->alpha->real == 0 && args->alpha->imag == 0;
+  if (!is_zero || !fh_dtype_is_float(column.dtype)) {
+    return plan_scaled(
+        call, &(fh_product){args->out, &column, &row, args->self, args->alpha, args->beta});
+  }
+  // Unlike the other products, torch.addr reads its factors even then, so their NaNs show.
+  const fh_view scaled = fh_add_temporary(call, column.dtype, 2, column.shape);
+  fh_emit_times_zero(call, &column, &scaled);
+  plan_scaled(call, &(fh_product){args->out, &scaled, &row, args->self, NULL, args->beta});
 }
 
 void fh_plan_addbmm(fh_call *call, const fh_addbmm_args *args) {

@@ -34,6 +34,10 @@ record(
         lambda m, n, beta=(3, 0): call(T(m, n), T(m), T(n), beta, 2),
         lambda m, n: call(T(n), T(m), T(n), 1, 1),
         call(T(3, 4), T(3), T(4), True, True).on(BOOL),
+        call(T(2, 2), data([1, torch.nan]), data([2, torch.inf]), 1, 0).on(F32),
+        call(data([[5]]), data([3]), data([2]), 1.9, 2.6)
+        .on(I64)
+        .judged(reference=lambda: torch.tensor([[17]])),
         call(T(3, 5), T(3), T(4), 1, 1, out=Out(3, 4)).rejected("self"),
     ],
 )
