@@ -48,6 +48,7 @@ def main(largest_megabytes: int = 256) -> None:
     torch.accelerator.set_device_index(int(os.environ["LOCAL_RANK"]))
     dist.init_process_group("hccl")
     gloo = dist.new_group(backend="gloo")
+    assert isinstance(gloo, dist.ProcessGroup)
     lines = ["| Size | hccl, ms | gloo, ms | Speed |", "|---:|---:|---:|---:|"]
     size, ratios = 4 << 10, []
     while size <= largest_megabytes << 20:
