@@ -108,8 +108,8 @@ void fh_emit_gemm(fh_call *call, const fh_gemm *gemm) {
   const bool multiplies = gemm->alpha != 0 && r > 0 && k > 0;
 
   const fh_gemm_params params = {gemm->alpha, gemm->beta, gemm->rounding, gemm->may_round};
-  fh_step *step =
-      fh_add_step(call, FH_PRIM_GEMM, FH_GEMM_OPERAND_COUNT, NULL, &params, sizeof params);
+  const fh_prim prim = multiplies && gemm->a->dtype == ACL_INT8 ? FH_PRIM_INT_GEMM : FH_PRIM_GEMM;
+  fh_step *step = fh_add_step(call, prim, FH_GEMM_OPERAND_COUNT, NULL, &params, sizeof params);
   if (!step) return;
   fh_operand *operands = step->operands;
   const int64_t a_tail[] = {r, m, k}, b_tail[] = {r, k, n}, tail[] = {m, n};

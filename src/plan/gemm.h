@@ -4,7 +4,7 @@
 #include "plan/call.h"
 #include "prim/gemm.h"
 
-// The formula and dtypes of prim/gemm.h, before broadcasting. The caller has checked the shapes:
+// The formula and dtypes of prim/gemm.h or prim/int_gemm.h, before broadcasting. The caller has checked the shapes:
 // `a` is [..., M, K], `b` is [..., K, N], and their leading axes broadcast to those of `out`.
 typedef struct {
   const fh_view *out, *a, *b;

@@ -1,5 +1,6 @@
 #include "prim/attention.h"
 #include "prim/gemm.h"
+#include "prim/grouped.h"
 #include "prim/indexing.h"
 #include "prim/mask.h"
 #include "prim/solve.h"

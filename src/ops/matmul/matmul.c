@@ -1,4 +1,6 @@
 // The plain matrix products. All are torch.matmul, on the ranks that their schemas allow.
+#include "ops/matmul/matmul.h"
+
 #include "ops/matmul/cube_math.h"
 #include "ops/matmul/matmul.ops.h"
 #include "plan/expect.h"
@@ -9,28 +11,34 @@ static bool broadcast_batch(int *rank, int64_t *shape, fh_view matrices) {
   return fh_broadcast_shape(rank, shape, &matrices);
 }
 
+bool fh_expect_product(fh_call *call, const fh_view *a, const fh_view *b, const fh_view *out,
+                       fh_view *shaped) {
+  int rank = 0;
+  int64_t shape[FH_MAX_RANK];
+  const char *conflict = NULL;
+  if (a->shape[a->rank - 1] != b->shape[b->rank - 2]) {
+    conflict = "their inner sizes must be equal";
+  } else if (!broadcast_batch(&rank, shape, *a) || !broadcast_batch(&rank, shape, *b)) {
+    conflict = "their batch axes must broadcast";
+  }
+  if (conflict) {
+    return fh_refuse(call, "%s has shape %s and %s has shape %s; %s",
+                     fh_name_of(call, a).text, fh_shape_text(a).text, fh_name_of(call, b).text,
+                     fh_shape_text(b).text, conflict);
+  }
+  shape[rank++] = a->shape[a->rank - 2];
+  shape[rank++] = b->shape[b->rank - 1];
+  return fh_expect_shape_loosely(call, out, rank, shape, shaped);
+}
+
 static void plan_product(fh_call *call, const fh_view *left, const fh_view *right,
                          const fh_view *out, bool may_round) {
   const fh_view a = left->rank == 1 ? fh_view_insert_axis(left, 0, 1) : *left;
   const fh_view b = right->rank == 1 ? fh_view_insert_axis(right, 1, 1) : *right;
-  int rank = 0;
-  int64_t shape[FH_MAX_RANK];
-  const char *conflict = NULL;
-  if (a.shape[a.rank - 1] != b.shape[b.rank - 2]) {
-    conflict = "their inner sizes must be equal";
-  } else if (!broadcast_batch(&rank, shape, a) || !broadcast_batch(&rank, shape, b)) {
-    conflict = "their batch axes must broadcast";
-  }
-  if (conflict) {
-    fh_refuse(call, "self has shape %s and %s has shape %s; %s", fh_shape_text(left).text,
-              fh_name_of(call, right).text, fh_shape_text(right).text, conflict);
-    return;
-  }
-  shape[rank++] = a.shape[a.rank - 2];
-  shape[rank++] = b.shape[b.rank - 1];
   fh_view product;
-  if (!fh_expect_shape_loosely(call, out, rank, shape, &product)) return;
-  fh_emit_product(call, &(fh_product){&product, &a, &b, .may_round = may_round});
+  if (fh_expect_product(call, &a, &b, out, &product)) {
+    fh_emit_product(call, &(fh_product){&product, &a, &b, .may_round = may_round});
+  }
 }
 
 void fh_plan_matmul(fh_call *call, const fh_matmul_args *args) {

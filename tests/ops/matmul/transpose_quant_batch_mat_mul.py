@@ -102,3 +102,12 @@ record(
         lambda name=("permX1", "permX2", "permY"): product(**{name: [1, 0]}).rejected(name),
     ],
 )
+
+
+record(
+    "TransposeQuantBatchMatMulWeightNz",
+    dtypes=(E4M3,),
+    reference=reference,
+    scale=ABS,
+    samples=[lambda m, b, k, n: product(m, b, k, n)],
+)

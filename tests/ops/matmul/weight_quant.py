@@ -99,7 +99,7 @@ record(
         call(T(2, 64), weights(64, 5, I8), T(5), groupSize=32).rejected("antiquantScale"),
         call(T(2, 3), weights(3, 5, I8), T(5), T(4)).rejected("antiquantOffset"),
         call(T(2, 3), weights(3, 5, I8), T(5), bias=T(4)).rejected("bias"),
-        call(T(2, 3), weights(3, 5, I8), T(5), quantScale=T(5)).rejected("not implemented"),
+        call(T(2, 3), weights(3, 5, I8), T(5), quantScale=T(5)).rejected("quantScale"),
     ],
     big=as_ggml_stores(2, 576, 1001, INT4),
 )

@@ -234,7 +234,7 @@ static void stream_segment(const fh_gemm_job *job, const block *of, const char *
       .a = a,
       .b = b,
       .a_row = a_row,
-      .b_step = matrix->column,
+      .b_step = job->method == FH_GEMM_DOTTED ? matrix->row : matrix->column,
       .sums = of->sums,
       .sums_row = of->sums_row,
   });
@@ -265,7 +265,7 @@ static void multiply_unpacked(const fh_gemm_job *job, const block *of, const chu
   for (int64_t i = 0; i < now->b.segments; i++) {
     const char *a = rows.a + i * rows.a_segment;
     const char *b = now->b.data + i * job->operands[FH_GEMM_B].segment;
-    if (job->method == FH_GEMM_STREAMED) {
+    if (job->stream) {
       stream_segment(job, of, a, rows.a_row, b, now->b.depth);
     } else {
       dot_segment(job, of, a, rows.a_row, b, now->b.depth, scratch);

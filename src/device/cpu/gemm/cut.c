@@ -37,7 +37,7 @@ static bool has_narrow_panels(const fh_gemm_job *job) {
 static void cut_chunks(fh_gemm_job *job) {
   const int64_t steps = has_narrow_panels(job) ? FH_GEMM_MAX_STEPS : FH_GEMM_MAX_STEPS / 2;
   const int64_t limit =
-      job->method == FH_GEMM_DOTTED ? FH_GEMM_MAX_DEPTH : steps * job->engine->word_elements;
+      (job->method == FH_GEMM_DOTTED ? FH_GEMM_MAX_DEPTH : steps) * job->engine->word_elements;
   job->chunk_depth = even_share(job->depth, limit, PIECE_ALIGNMENT);
   job->pieces = fh_ceil_div(job->depth, job->chunk_depth);
   const int64_t fitting = fh_max(steps / fh_gemm_steps(job, job->depth), 1);

@@ -7,6 +7,8 @@
 
 FH_KERNEL_TABLES(fh_gemm_engine, fh_gemm_fp32_engine);
 FH_KERNEL_TABLES(fh_gemm_row_kernels, fh_gemm_rows);
+FH_KERNEL_TABLES(fh_gemm_engine, fh_gemm_int8_engine);
+FH_KERNEL_TABLES(fh_gemm_row_kernels, fh_gemm_integer_rows);
 FH_KERNEL_TABLES(fh_dot_kernel_table, fh_dot_kernels);
 
 #if defined(__x86_64__)
@@ -16,7 +18,11 @@ static const fh_gemm_engine *const bf16_engines[FH_ISA_COUNT] = {
 extern fh_gemm_streamer *const fh_gemm_fp8_streamers_avx512bf16[FH_DTYPE_LIMIT];
 static fh_gemm_streamer *const *const fp8_streamers[FH_ISA_COUNT] = {
     [FH_ISA_AVX512BF16] = fh_gemm_fp8_streamers_avx512bf16};
+extern const fh_gemm_byte_kernels fh_gemm_bytes_avx512bf16;
+static const fh_gemm_byte_kernels *const byte_kernels[FH_ISA_COUNT] = {
+    [FH_ISA_AVX512BF16] = &fh_gemm_bytes_avx512bf16};
 #else
+static const fh_gemm_byte_kernels *const byte_kernels[FH_ISA_COUNT];
 static fh_gemm_streamer *const *const fp8_streamers[FH_ISA_COUNT];
 static const fh_gemm_engine *const bf16_engines[FH_ISA_COUNT];
 #endif
@@ -158,6 +164,28 @@ static void choose_route(fh_gemm_job *job) {
   }
 }
 
+static fh_gemm_method byte_method_for(int64_t rows, int64_t columns, const fh_gemm_matrix *b,
+                                      int64_t depth) {
+  enum { FEW_ROWS = 12, LONG_RUN = 64 };
+  if (rows > FEW_ROWS || depth < LONG_RUN || columns < rows) return FH_GEMM_PACKED;
+  return b->column == 1 ? FH_GEMM_DOTTED
+         : b->row == 1 && columns >= LONG_RUN ? FH_GEMM_STREAMED : FH_GEMM_PACKED;
+}
+
+static void choose_integer_route(fh_gemm_job *job) {
+  const fh_isa isa = fh_cpu_isa();
+  const fh_gemm_byte_kernels *bytes = byte_kernels[isa];
+  job->engine = bytes ? &bytes->engine : fh_gemm_int8_engine[isa];
+  job->kernels = fh_gemm_integer_rows[isa];
+  job->method = bytes ? byte_method_for(job->rows, job->columns, &job->operands[FH_GEMM_B], job->depth)
+                      : FH_GEMM_PACKED;
+  if (job->method != FH_GEMM_PACKED) {
+    job->stream = job->method == FH_GEMM_DOTTED ? bytes->dot : bytes->stream;
+  } else if (is_better_transposed(job)) {
+    transpose(job);
+  }
+}
+
 static bool is_small(const fh_gemm_job *job) {
   enum { MAX_TERMS = 64 };  // beyond which it pays to fetch the next batch ahead
   return job->segments > 0 && job->segments * job->depth <= MAX_TERMS &&
@@ -166,7 +194,8 @@ static bool is_small(const fh_gemm_job *job) {
 }
 
 static void run(fh_gemm_job *job) {
-  choose_route(job);
+  job->stream = NULL;
+  (job->operands[FH_GEMM_A].dtype == ACL_INT8 ? choose_integer_route : choose_route)(job);
   const double task_nanoseconds = fh_gemm_cut(job);
   fh_parallel_for(job->batches * job->parts * job->row_blocks * job->column_blocks,
                   fh_grain_for(task_nanoseconds),
@@ -193,3 +222,4 @@ void fh_cpu_gemm_reading(const fh_step *step, const fh_cpu_context *context,
 }
 
 const fh_cpu_driver fh_cpu_gemm = {run_gemm};
+const fh_cpu_driver fh_cpu_int_gemm = {run_gemm};

@@ -79,7 +79,8 @@ typedef struct {
 } fh_gemm_batch;
 
 static inline int64_t fh_gemm_steps(const fh_gemm_job *job, int64_t depth) {
-  return job->engine->word_elements == 2 ? (depth + 1) / 2 : depth;
+  const int elements = job->engine->word_elements;  // a power of two
+  return (depth + elements - 1) >> __builtin_ctz(elements);
 }
 
 // Sets the cuts, and returns about how many nanoseconds a task will take.

@@ -1,4 +1,4 @@
-// The matrix product's FP32 engine, which takes every dtype.
+// The matrix product's FP32 engine, which takes every dtype, and its form for INT8.
 #include "device/cpu/gemm/kernels/pack.h"
 #include "device/cpu/isa.h"
 #include "device/cpu/simd/accumulate.h"
@@ -31,4 +31,24 @@ const fh_gemm_engine FH_TARGETED(fh_gemm_fp32_engine) = {
             [ACL_FLOAT8_E4M3FN] = PACKERS(e4m3, e4m3),
             [ACL_FLOAT8_E5M2] = PACKERS(e5m2, e5m2),
         },
+};
+
+DEFINE_PACKERS(i8, ACL_INT8, load_values, 1, VF32_LANES)
+
+// A chunk has few enough terms for FP32 to sum them exactly.
+SIMD_INLINE vf32 join_as_integers(const float *at, vf32 sum, bool accumulates) {
+  return join_integers(at, (vf32)vi32_from_f32(sum), accumulates);
+}
+
+static void multiply_integers(fh_gemm_strip *strip) {
+  multiply_and_join(strip, vf32_accumulate, join_as_integers);
+}
+
+const fh_gemm_engine FH_TARGETED(fh_gemm_int8_engine) = {
+    .lanes = VF32_LANES,
+    .panel_columns = PANEL_COLUMNS,
+    .word_elements = 1,
+    .word_dtype = ACL_FLOAT,
+    .multiply = multiply_integers,
+    .pack = {[ACL_INT8] = PACKERS(i8, i8)},
 };

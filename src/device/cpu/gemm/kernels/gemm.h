@@ -1,6 +1,7 @@
 // The leaf kernels of the matrix product. Strides here count bytes, but for those of `sums`.
 //
-// An engine multiplies 32-bit words: an FP32 value, or two BF16 values that are neighbours along K.
+// An engine multiplies 32-bit words: an FP32 value, or two BF16 or four INT8 values that are
+// neighbours along K. The sums of INT8 factors are INT32, in the place of FP32.
 // A line is a row of A or a column of B, and a step is one word along it.
 #pragma once
 
@@ -101,3 +102,10 @@ typedef struct {
   void (*round_to_fp16)(float *values, int64_t count);
   void (*round_to_hf32)(float *values, int64_t count);
 } fh_gemm_row_kernels;
+
+// INT8 products on byte dot-product instructions. The streamers take the engine's words for A, and
+// `dot` a B whose columns are dense, and `b_step` apart.
+typedef struct {
+  fh_gemm_engine engine;
+  fh_gemm_streamer *stream, *dot;
+} fh_gemm_byte_kernels;

@@ -17,5 +17,6 @@ SIMD_INLINE vf32 load_widened(fh_dtype dtype, const char *from, int64_t count) {
     return dtype == ACL_BF16 ? vf32_from_bf16(halves) : vf32_from_f16(halves);
   }
   const vq8 bytes = whole ? vq8_load(from) : vq8_load_partial(from, count);
+  if (dtype == ACL_INT8) return vf32_from_i8(bytes);
   return dtype == ACL_FLOAT8_E5M2 ? vf32_from_e5m2(bytes) : vf32_from_e4m3(bytes);
 }

@@ -184,3 +184,39 @@ const fh_gemm_row_kernels FH_TARGETED(fh_gemm_rows) = {
     .round_to_fp16 = round_to_fp16,
     .round_to_hf32 = round_to_hf32,
 };
+
+// An INT32 addend joins the sums. They are then the output, or become FP32 where they lie.
+static void finish_integers(const fh_gemm_ending *ending) {
+  fh_gemm_ending rest = *ending;
+  const bool is_biased = rest.addend && rest.addend_dtype == ACL_INT32;
+  for (int64_t row = 0; row < rest.rows; row++) {
+    float *const sums = (float *)rest.sums + row * rest.sums_row;
+    const char *const bias = is_biased ? rest.addend + row * rest.addend_row : NULL;
+    int32_t repeated = 0;
+    if (bias && rest.addend_repeats) memcpy(&repeated, bias, sizeof repeated);
+    for (int64_t column = 0; column < rest.columns; column += VF32_LANES) {
+      const int64_t count = fh_min(rest.columns - column, VF32_LANES), at = column * 4;
+      vu32 sum = (vu32)vf32_load(sums + column) + (uint32_t)repeated;
+      if (bias && !rest.addend_repeats) sum += (vu32)load_widened(ACL_FLOAT, bias + at, count);
+      if (rest.out_dtype == ACL_INT32) {
+        store_narrowed(ACL_FLOAT, rest.out + row * rest.out_row + at, (vf32)sum, count);
+      } else {
+        vf32_store(sums + column, vf32_from_i32((vi32)sum));
+      }
+    }
+  }
+  if (is_biased) {
+    rest.addend = NULL;
+    rest.addend_repeats = false;
+  }
+  if (rest.out_dtype != ACL_INT32) finish(&rest);
+}
+
+static void add_integers(float *sums, const float *more, int64_t count) {
+  for (int64_t i = 0; i < count; i += VF32_LANES) {
+    vf32_store(sums + i, (vf32)((vu32)vf32_load(sums + i) + (vu32)vf32_load(more + i)));
+  }
+}
+
+const fh_gemm_row_kernels FH_TARGETED(fh_gemm_integer_rows) = {.finish = finish_integers,
+                                                               .add = add_integers};

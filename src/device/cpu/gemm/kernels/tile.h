@@ -15,6 +15,8 @@ enum {
 };
 
 typedef vf32 word_product(vf32 a, vf32 b, vf32 sum);
+// What a tile's sum makes of the total at `at`, which may be yet to be set.
+typedef vf32 sum_joiner(const float *at, vf32 sum, bool accumulates);
 typedef vf32 tile_sums[FH_GEMM_STRIP_ROWS][PANEL_VECTORS];
 
 // A strip, and the first of its lookaheads that may have something left.
@@ -85,7 +87,7 @@ SIMD_INLINE void look_further(progress *now, int64_t sums) {
 
 // Each tile sums from zero and is added to the total afterwards, which keeps long sums accurate.
 SIMD_INLINE void multiply_tile(progress *now, const char *b, float *total, int rows, int vectors,
-                               word_product *product) {
+                               word_product *product, sum_joiner *join) {
   const fh_gemm_strip *strip = now->strip;
   const int64_t total_row = strip->sums_row;
   tile_sums sums;
@@ -107,12 +109,12 @@ SIMD_INLINE void multiply_tile(progress *now, const char *b, float *total, int r
 #pragma GCC unroll 4
     for (int64_t v = 0; v < vectors; v++) {
       float *at = total + v * VF32_LANES;
-      vf32_store(at, accumulates ? vf32_load(at) + sums[row][v] : sums[row][v]);
+      vf32_store(at, join(at, sums[row][v], accumulates));
     }
   }
 }
 
-SIMD_INLINE void multiply_panels(fh_gemm_strip *strip, int rows, word_product *product) {
+SIMD_INLINE void multiply_panels(fh_gemm_strip *strip, int rows, word_product *product, sum_joiner *join) {
   progress now = {strip, strip->ahead};
   const char *b = strip->b;
   for (int64_t column = 0; column < strip->columns; column += PANEL_COLUMNS, b += strip->b_panel) {
@@ -120,30 +122,42 @@ SIMD_INLINE void multiply_panels(fh_gemm_strip *strip, int rows, word_product *p
     float *total = strip->sums + column;
     if (strip->ahead_per_sum > 0) look_further(&now, (int64_t)rows * PANEL_COLUMNS);
     if (left > PANEL_COLUMNS - VF32_LANES) {
-      multiply_tile(&now, b, total, rows, PANEL_VECTORS, product);
+      multiply_tile(&now, b, total, rows, PANEL_VECTORS, product, join);
     } else if (PANEL_VECTORS == 2 || left <= VF32_LANES) {
-      multiply_tile(&now, b, total, rows, 1, product);
+      multiply_tile(&now, b, total, rows, 1, product, join);
     } else if (left <= PANEL_COLUMNS / 2) {
-      multiply_tile(&now, b, total, rows, PANEL_VECTORS / 2, product);
+      multiply_tile(&now, b, total, rows, PANEL_VECTORS / 2, product, join);
     } else {
-      multiply_tile(&now, b, total, rows, PANEL_VECTORS - 1, product);
+      multiply_tile(&now, b, total, rows, PANEL_VECTORS - 1, product, join);
     }
   }
 }
 
-SIMD_INLINE void multiply_strip(fh_gemm_strip *strip, word_product *product) {
+SIMD_INLINE void multiply_and_join(fh_gemm_strip *strip, word_product *product, sum_joiner *join) {
   switch (strip->rows) {
     case 1:
-      return multiply_panels(strip, 1, product);
+      return multiply_panels(strip, 1, product, join);
     case 2:
-      return multiply_panels(strip, 2, product);
+      return multiply_panels(strip, 2, product, join);
     case 3:
-      return multiply_panels(strip, 3, product);
+      return multiply_panels(strip, 3, product, join);
     case 4:
-      return multiply_panels(strip, 4, product);
+      return multiply_panels(strip, 4, product, join);
     case 5:
-      return multiply_panels(strip, 5, product);
+      return multiply_panels(strip, 5, product, join);
     default:
-      return multiply_panels(strip, FH_GEMM_STRIP_ROWS, product);
+      return multiply_panels(strip, FH_GEMM_STRIP_ROWS, product, join);
   }
+}
+
+SIMD_INLINE vf32 join_floats(const float *at, vf32 sum, bool accumulates) {
+  return accumulates ? vf32_load(at) + sum : sum;
+}
+
+SIMD_INLINE vf32 join_integers(const float *at, vf32 sum, bool accumulates) {
+  return accumulates ? (vf32)((vu32)vf32_load(at) + (vu32)sum) : sum;
+}
+
+SIMD_INLINE void multiply_strip(fh_gemm_strip *strip, word_product *product) {
+  multiply_and_join(strip, product, join_floats);
 }
