@@ -14,11 +14,15 @@ def codes(*shape: int) -> torch.Tensor:
     return torch.randint(-128, 128, shape, dtype=torch.int8)
 
 
-def limited(arguments: tuple[object, ...], peers: dict[str, Route], rows: int, weight: torch.Tensor) -> Workload:
+def limited(
+    arguments: tuple[object, ...], peers: dict[str, Route], rows: int, weight: torch.Tensor
+) -> Workload:
     """`rows` meet each weight. A few are limited by reading the weights."""
     if rows <= 8:
         return Workload(arguments, peers, weight.nbytes)
-    return Workload(arguments, peers, 2 * rows * weight.numel(), "fp32" if weight.dtype == FP32 else "bf16")
+    return Workload(
+        arguments, peers, 2 * rows * weight.numel(), "fp32" if weight.dtype == FP32 else "bf16"
+    )
 
 
 def linear(m: int, k: int, n: int, dtype: torch.dtype, transposed: str) -> Workload:
@@ -64,13 +68,31 @@ def grouped(experts: int, m: int, k: int, n: int, dtype: torch.dtype) -> Workloa
         "PyTorch mm for each": loop,
         "PyTorch _grouped_mm": lambda: torch._grouped_mm(x, weight, ends),
     }
-    arguments = ([x], [weight], *[None] * 6, sizes, *[None] * 3, 3, 0, 1, 0, None, [out], None, None)
+    arguments = (
+        [x],
+        [weight],
+        *[None] * 6,
+        sizes,
+        *[None] * 3,
+        3,
+        0,
+        1,
+        0,
+        None,
+        [out],
+        None,
+        None,
+    )
     return limited(arguments, peers, m // experts, weight)
 
 
 def linear_case(shape: tuple[int, int, int], dtype: torch.dtype, transposed: str) -> Case:
-    label = f"{DTYPE_LABELS[dtype]} {dims(*shape)}" + f", {transposed} transposed" * bool(transposed)
-    return Case("Addmm", label, partial(linear, *shape, dtype, transposed), needs_bf16=dtype == BF16)
+    label = f"{DTYPE_LABELS[dtype]} {dims(*shape)}" + f", {transposed} transposed" * bool(
+        transposed
+    )
+    return Case(
+        "Addmm", label, partial(linear, *shape, dtype, transposed), needs_bf16=dtype == BF16
+    )
 
 
 def int8_case(shape: tuple[int, int, int], transposed: str) -> Case:
@@ -86,7 +108,13 @@ def cases() -> Iterator[Case]:
     for dtype in (FP32, BF16):
         for shape in ((16, 64, 1024, 768), (8, 1024, 1024, 768)):
             label = f"{DTYPE_LABELS[dtype]} {dims(*shape)}"
-            yield Case("GroupedMatmulV5", label, partial(grouped, *shape, dtype), 1.2, needs_bf16=dtype == BF16)
+            yield Case(
+                "GroupedMatmulV5",
+                label,
+                partial(grouped, *shape, dtype),
+                1.2,
+                needs_bf16=dtype == BF16,
+            )
 
 
 def sweep() -> Iterator[Case]:

@@ -9,6 +9,7 @@
 
 enum {
   BATCH = FH_CONVOLUTION_BATCH,
+  GROUP = FH_CONVOLUTION_GROUP,
   CHANNEL = FH_CONVOLUTION_CHANNEL,
   SPACE = FH_CONVOLUTION_SPACE,
   WIDTH = FH_CONVOLUTION_WIDTH,
@@ -77,9 +78,8 @@ static bool serves_as_out(const fh_convolution *c) {
 }
 
 static bool serves_as_weight(const fh_view *weight) {
-  fh_view filters;
-  bool taps_are_outer;
-  return fh_convolution_filters(weight, &filters, &taps_are_outer);
+  fh_filters filters;
+  return fh_convolution_filters(weight, &filters);
 }
 
 static fh_view add_like(fh_call *call, const fh_view *view) {
@@ -93,10 +93,35 @@ static fh_view emit_channels_last(fh_call *call, const fh_view *weight) {
   return fh_view_move_axis(&dense, WIDTH, CHANNEL);
 }
 
+// Depthwise layers go by channel if they are laid out so, or have planes too small to fill vectors.
+static bool goes_by_channel(const fh_convolution *c) {
+  enum { SMALL_PLANE = 100 };
+  return fh_convolution_is_by_channel(&c->image, &c->weight, &c->out, &c->params) &&
+         ((c->image.stride[GROUP] == 1 && c->out.stride[GROUP] == 1) ||
+          fh_min(fh_convolution_area(&c->image), fh_convolution_area(&c->out)) <= SMALL_PLANE);
+}
+
+// `view`, or a temporary of its shape, with adjacent groups.
+static fh_view add_by_channel(fh_call *call, const fh_view *view, bool is_read) {
+  if (view->stride[GROUP] == 1) return *view;
+  const fh_view moved = fh_view_move_axis(view, GROUP, WIDTH);
+  const fh_view dense = is_read ? fh_emit_dense(call, &moved) : add_like(call, &moved);
+  return fh_view_move_axis(&dense, WIDTH, GROUP);
+}
+
+typedef void emitter(fh_call *call, const fh_convolution *c, const fh_view *bias);
+
+static void emit_by_channel(fh_call *call, fh_convolution c, const fh_view *bias, emitter *emit) {
+  const fh_view out = c.out;
+  c.image = add_by_channel(call, &c.image, true);
+  c.out = add_by_channel(call, &out, false);
+  emit(call, &c, bias);
+  if (out.stride[GROUP] != 1) fh_emit_copy(call, &out, &c.out);
+}
+
 static void add_step(fh_call *call, const fh_convolution *c, const fh_view *bias, int written) {
-  const fh_view image = has_dense_rows(&c->image) ? c->image : fh_emit_dense(call, &c->image);
   fh_operand operands[FH_CONVOLUTION_OPERANDS] = {
-      [FH_CONVOLUTION_IMAGE] = fh_reads(&image),
+      [FH_CONVOLUTION_IMAGE] = fh_reads(&c->image),
       [FH_CONVOLUTION_WEIGHT] = fh_reads(&c->weight),
       [FH_CONVOLUTION_OUT] = fh_reads(&c->out),
       [FH_CONVOLUTION_BIAS] = fh_reads(bias),
@@ -104,6 +129,10 @@ static void add_step(fh_call *call, const fh_convolution *c, const fh_view *bias
   operands[written].access = FH_WRITE;
   fh_add_step(call, FH_PRIM_CONVOLUTION, FH_CONVOLUTION_OPERANDS, operands, &c->params,
               sizeof c->params);
+}
+
+static void add_forward_step(fh_call *call, const fh_convolution *c, const fh_view *bias) {
+  add_step(call, c, bias, FH_CONVOLUTION_OUT);
 }
 
 void fh_emit_convolution(fh_call *call, const fh_convolution *convolution, const fh_view *bias) {
@@ -116,6 +145,8 @@ void fh_emit_convolution(fh_call *call, const fh_convolution *convolution, const
     return fh_emit_product(call, &(fh_product){&m.out, &m.weight, &m.image, bias ? &column : NULL});
   }
   drop_unit_width(&c);
+  if (goes_by_channel(&c)) return emit_by_channel(call, c, bias, add_forward_step);
+  if (!has_dense_rows(&c.image)) c.image = fh_emit_dense(call, &c.image);
   if (!serves_as_weight(&c.weight)) {
     c.weight = c.weight.stride[CHANNEL] == 1 ? emit_channels_last(call, &c.weight)
                                              : fh_emit_dense(call, &c.weight);
@@ -123,7 +154,7 @@ void fh_emit_convolution(fh_call *call, const fh_convolution *convolution, const
   const fh_view out = c.out;
   const bool is_buffered = !serves_as_out(&c);
   if (is_buffered) c.out = add_like(call, &out);
-  add_step(call, &c, bias, FH_CONVOLUTION_OUT);
+  add_forward_step(call, &c, bias);
   if (is_buffered) fh_emit_copy(call, &out, &c.out);
 }
 
@@ -140,6 +171,12 @@ void fh_emit_weight_gradient(fh_call *call, const fh_convolution *convolution) {
     return fh_emit_product(call, &(fh_product){&m.weight, &a, &b, .reduces = true});
   }
   drop_unit_width(&c);
+  if (goes_by_channel(&c)) {
+    c.image = add_by_channel(call, &c.image, true);
+    c.out = add_by_channel(call, &c.out, true);
+    return add_step(call, &c, NULL, FH_CONVOLUTION_WEIGHT);
+  }
+  if (!has_dense_rows(&c.image)) c.image = fh_emit_dense(call, &c.image);
   if (!serves_as_out(&c)) c.out = fh_emit_dense(call, &c.out);
   const fh_view weight = c.weight;
   const bool is_buffered = !serves_as_weight(&weight);
@@ -192,17 +229,22 @@ static bool leaves_gaps(const fh_convolution *c) {
   return false;
 }
 
+static void emit_all_phases(fh_call *call, const fh_convolution *c, const fh_view *bias) {
+  if (leaves_gaps(c)) emit_bias_alone(call, &c->out, bias);
+  emit_phases(call, c, bias, SPACE);
+}
+
 void fh_emit_transposed_convolution(fh_call *call, const fh_convolution *convolution,
                                     const fh_view *bias) {
   fh_convolution c = {convolution->out, fh_view_transpose(&convolution->weight, 1, CHANNEL),
                       convolution->image, convolution->params};
   if (!fh_call_ok(call) || fh_view_count(&c.out) == 0) return;
   if (fh_view_count(&c.image) == 0) return emit_bias_alone(call, &c.out, bias);
-  if (leaves_gaps(&c)) emit_bias_alone(call, &c.out, bias);
+  if (goes_by_channel(&c)) return emit_by_channel(call, c, bias, emit_all_phases);
   if (fh_convolution_area(&c.weight) > 1) {
     // Once, for all the phases. Each then takes whole runs of channels.
     if (c.weight.shape[CHANNEL] > 1) c.weight = emit_channels_last(call, &c.weight);
     if (!has_dense_rows(&c.image)) c.image = fh_emit_dense(call, &c.image);
   }
-  emit_phases(call, &c, bias, SPACE);
+  emit_all_phases(call, &c, bias);
 }

@@ -4,8 +4,9 @@
 #include "plan/call.h"
 #include "prim/gemm.h"
 
-// The formula and dtypes of prim/gemm.h or prim/int_gemm.h, before broadcasting. The caller has checked the shapes:
-// `a` is [..., M, K], `b` is [..., K, N], and their leading axes broadcast to those of `out`.
+// The formula and dtypes of prim/gemm.h or prim/int_gemm.h, before broadcasting. The caller has
+// checked the shapes: `a` is [..., M, K], `b` is [..., K, N], and their leading axes broadcast to
+// those of `out`.
 typedef struct {
   const fh_view *out, *a, *b;
   // Optional, and each broadcasts to `out`: a row scale is [..., M, 1], a column scale [..., 1, N].

@@ -59,13 +59,15 @@ static inline bool fh_convolution_planes(const fh_view *view, fh_view *planes) {
   return fh_view_reshape(view, 4, flat, planes);
 }
 
-// The weight as [G, O, channels and taps], with whichever of those outermost strides can express.
-static inline bool fh_convolution_filters(const fh_view *weight, fh_view *filters,
-                                          bool *taps_are_outer) {
-  const int64_t *shape = weight->shape;
-  const int64_t flat[] = {shape[0], shape[1], shape[2] * fh_convolution_area(weight)};
-  *taps_are_outer = !fh_view_reshape(weight, 3, flat, filters);
-  if (!*taps_are_outer) return true;
-  const fh_view moved = fh_view_move_axis(weight, FH_CONVOLUTION_CHANNEL, FH_CONVOLUTION_WIDTH);
-  return fh_view_reshape(&moved, 3, flat, filters);
-}
+// The weight as [G, O, channels and taps], in whichever order strides can express.
+typedef struct {
+  fh_view view;
+  bool taps_are_outer, taps_are_reversed;
+} fh_filters;
+
+bool fh_convolution_filters(const fh_view *weight, fh_filters *filters);
+
+// Whether each of many groups has one channel and one filter, in two dimensions at most. Vectors
+// can then go across the groups.
+bool fh_convolution_is_by_channel(const fh_view *image, const fh_view *weight, const fh_view *out,
+                                  const fh_convolution_params *params);

@@ -8,8 +8,9 @@ _Static_assert((int)FH_QUANT_GEMM_OPERANDS == FH_GROUPED_BEGINS, "the products s
 void fh_select_group(const fh_step *step, int64_t group, fh_group_step *found) {
   fh_grouped_params *params = step->params;
   const bool is_quant = params->product == FH_PRIM_QUANT_GEMM;
-  found->step = (fh_step){params->product, FH_GROUPED_BEGINS, found->operands, &params->gemm,
-                          .params_size = is_quant ? sizeof params->quant_gemm : sizeof params->gemm};
+  found->step =
+      (fh_step){params->product, FH_GROUPED_BEGINS, found->operands, &params->gemm,
+                .params_size = is_quant ? sizeof params->quant_gemm : sizeof params->gemm};
   for (int i = 0; i < FH_GROUPED_BEGINS; i++) {
     fh_operand *operand = &found->operands[i];
     *operand = step->operands[i];

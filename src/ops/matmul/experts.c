@@ -1,15 +1,13 @@
 // Grouped products that are fused with the next stage of a mixture of experts, and LoRA adapters.
-#include <math.h>
-
 #include "base/arith.h"
 #include "ops/matmul/experts.ops.h"
 #include "ops/matmul/linear.h"
 #include "ops/matmul/linear.ops.h"
+#include "ops/quantize/scales.h"
 #include "plan/convert.h"
 #include "plan/expect.h"
 #include "plan/indexing.h"
 #include "plan/map.h"
-#include "plan/reduce.h"
 #include "plan/sparse_gemm.h"
 
 // Returns the layer's results, in a FLOAT temporary. Its `out` and `groups` are not set.
@@ -44,40 +42,42 @@ void fh_plan_grouped_matmul_finalize_routing_v2(
   const fh_view weight = fh_view_transpose(args->weight, 1, 1 + args->transpose_weight);
   fh_partition groups;
   const fh_view results = emit_grouped(
-      call, (fh_linear){NULL, &x, &weight, args->bias, args->scale, .row_scale = args->pertoken_scale},
+      call,
+      (fh_linear){NULL, &x, &weight, args->bias, args->scale, .row_scale = args->pertoken_scale},
       args->group_list, args->group_list_type, &groups);
   fh_expect_shape(call, args->out, 2, (int64_t[]){args->out->shape[0], results.shape[1]});
   if (args->logit) fh_expect_shape(call, args->logit, 1, x.shape);
   if (!fh_expect_shape(call, args->row_index, 1, x.shape)) return;
   emit_shared(call, args);
   // The rows that are in no group may have any index.
-  const fh_view to = fh_add_temporary(call, ACL_INT64, 1, x.shape), rows = fh_ramp(x.shape[0], 0, 1);
+  const fh_view to = fh_add_temporary(call, ACL_INT64, 1, x.shape),
+                rows = fh_ramp(x.shape[0], 0, 1);
   fh_emit_index_if_used(call, args->row_index, &rows, &groups.total, 0, &to);
   fh_emit_index_check(call, &to, args->out->shape[0], false);
   fh_emit_index_if_used(call, args->row_index, &rows, &groups.total, -1, &to);
-  fh_emit_sparse_gemm(call, args->out,
-                      (fh_sparse_terms){&results, &to, args->out, .weights = args->logit,
-                                        FH_NEGATIVE_DROPS_TERM});
+  fh_emit_sparse_gemm(
+      call, args->out,
+      (fh_sparse_terms){&results, &to, args->out, .weights = args->logit, FH_NEGATIVE_DROPS_TERM});
 }
 
 void fh_plan_grouped_matmul_finalize_routing_v3(
     fh_call *call, const fh_grouped_matmul_finalize_routing_v3_args *a) {
   fh_plan_grouped_matmul_finalize_routing_v2(
-      call, &(fh_grouped_matmul_finalize_routing_v2_args){
-                a->x, a->weight, a->scale, a->bias, .pertoken_scale = a->pertoken_scale,
-                a->group_list, a->shared_input, a->logit, a->row_index, a->dtype,
-                a->shared_input_weight, a->shared_input_offset, a->transpose_x, a->transpose_weight,
-                a->group_list_type, a->out});
+      call,
+      &(fh_grouped_matmul_finalize_routing_v2_args){
+          a->x, a->weight, a->scale, a->bias, .pertoken_scale = a->pertoken_scale, a->group_list,
+          a->shared_input, a->logit, a->row_index, a->dtype, a->shared_input_weight,
+          a->shared_input_offset, a->transpose_x, a->transpose_weight, a->group_list_type, a->out});
 }
 
 void fh_plan_grouped_matmul_finalize_routing_weight_nz(
     fh_call *call, const fh_grouped_matmul_finalize_routing_weight_nz_args *a) {
   fh_plan_grouped_matmul_finalize_routing_v2(
-      call, &(fh_grouped_matmul_finalize_routing_v2_args){
-                a->x, a->weight, a->scale, a->bias, .pertoken_scale = a->pertoken_scale,
-                a->group_list, a->shared_input, a->logit, a->row_index, a->dtype,
-                a->shared_input_weight, a->shared_input_offset, a->transpose_x, a->transpose_weight,
-                a->group_list_type, a->out});
+      call,
+      &(fh_grouped_matmul_finalize_routing_v2_args){
+          a->x, a->weight, a->scale, a->bias, .pertoken_scale = a->pertoken_scale, a->group_list,
+          a->shared_input, a->logit, a->row_index, a->dtype, a->shared_input_weight,
+          a->shared_input_offset, a->transpose_x, a->transpose_weight, a->group_list_type, a->out});
 }
 
 // Each row's factors, from a table that has a value or a row for each group.
@@ -96,8 +96,8 @@ static fh_view emit_smoothing(fh_call *call, const fh_view *table, const fh_part
 }
 
 static void plan_swiglu_quant(fh_call *call, const fh_linear *linear, const fh_view *group_list,
-                              fh_group_list_type type, const fh_view *smoothing, const fh_view *output,
-                              const fh_view *scale) {
+                              fh_group_list_type type, const fh_view *smoothing,
+                              const fh_view *output, const fh_view *scale) {
   fh_partition groups;
   const fh_view results = emit_grouped(call, *linear, group_list, type, &groups);
   const int64_t shape[] = {results.shape[0], results.shape[1] / 2};
@@ -107,12 +107,10 @@ static void plan_swiglu_quant(fh_call *call, const fh_linear *linear, const fh_v
   const fh_view gate = fh_view_slice(&results, 1, shape[1], shape[1], 1);
   const fh_view factors = smoothing ? emit_smoothing(call, smoothing, &groups, &gated) : gated;
   fh_emit_gate_linear(call, &gated, &gate, smoothing ? &factors : NULL, FH_SILU, &gated);
-  const bool is_integer = output->dtype == ACL_INT8;
-  const double highest = is_integer ? INT8_MAX : output->dtype == ACL_FLOAT8_E5M2 ? 57344 : 448;
-  const fh_view column = fh_view_insert_axis(scale, 1, 1);
-  fh_emit_reduce(call, scale, &gated, NULL, (fh_reduce_params){FH_REDUCE_NORM, ACL_FLOAT, .order = INFINITY});
-  fh_emit_scale_for_codes(call, scale, highest, scale);
-  fh_emit_divide_into_codes(call, &gated, &column, highest, is_integer, output);
+  fh_quantised codes;
+  if (fh_expect_quantised(call, output, &gated, FH_RINT, &codes)) {
+    fh_emit_per_token(call, &codes, &gated, scale);
+  }
 }
 
 void fh_plan_grouped_matmul_swiglu_quant_v2(fh_call *call,
@@ -126,11 +124,12 @@ void fh_plan_grouped_matmul_swiglu_quant_v2(fh_call *call,
   if (assists.count && (args->x->dtype != ACL_INT8 || args->weight.views->dtype != ACL_INT32)) {
     fh_refuse(call, "weightAssistMatrix is only for INT8 by INT4; it must be empty");
   }
-  plan_swiglu_quant(call,
-                    &(fh_linear){NULL, args->x, args->weight.views, assists.count ? assists.views : NULL,
-                                 args->weight_scale.views, .row_scale = args->x_scale},
-                    args->group_list, args->group_list_type, args->smooth_scale, args->output,
-                    args->output_scale);
+  plan_swiglu_quant(
+      call,
+      &(fh_linear){NULL, args->x, args->weight.views, assists.count ? assists.views : NULL,
+                   args->weight_scale.views, .row_scale = args->x_scale},
+      args->group_list, args->group_list_type, args->smooth_scale, args->output,
+      args->output_scale);
 }
 
 void fh_plan_grouped_matmul_swiglu_quant_weight_nz(
@@ -175,7 +174,7 @@ void fh_plan_add_lora(fh_call *call, const fh_add_lora_args *args) {
   fh_emit_keep_chosen(call, args->weight_a ? &narrow : x, &index, &adapters, &narrow);
   const fh_view up = layer_of(args->weight_b, args->layer_idx);
   const fh_view columns = fh_view_slice(y, 1, args->y_offset, of_b[2], 1);
-  fh_emit_gemm(call, &(fh_gemm){&columns, &narrow, &up, &columns, .reduces = true,
-                                (float)args->scale, 1});
+  fh_emit_gemm(
+      call, &(fh_gemm){&columns, &narrow, &up, &columns, .reduces = true, (float)args->scale, 1});
   fh_emit_convert(call, args->out, y);
 }

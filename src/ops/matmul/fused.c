@@ -22,8 +22,8 @@ void fh_plan_fused_matmul(fh_call *call, const fh_fused_matmul_args *args) {
   fh_view y;
   if (!fh_call_ok(call) || !fh_expect_product(call, args->x, args->x2, args->y, &y)) return;
   const fh_view sums = combines ? fh_add_temporary(call, ACL_FLOAT, y.rank, y.shape) : y;
-  fh_emit_linear(call, &(fh_linear){&sums, args->x, args->x2, args->bias,
-                                    .activation = activations[kind]});
+  fh_emit_linear(
+      call, &(fh_linear){&sums, args->x, args->x2, args->bias, .activation = activations[kind]});
   if (combines) {
     fh_emit_multiply_add(call, &sums, kind == MULTIPLY ? args->x3 : NULL,
                          kind == ADD ? args->x3 : NULL, &y);
@@ -56,13 +56,15 @@ void fh_plan_transpose_batch_mat_mul(fh_call *call, const fh_transpose_batch_mat
   const int64_t batches = a.shape[0], m = a.shape[1], n = b.shape[2];
   const int64_t parts = args->batch_split_factor;
   if (batches % parts != 0) {
-    fh_refuse(call, "batchSplitFactor is %" PRId64 "; expected it to divide the %" PRId64 " batches",
+    fh_refuse(call,
+              "batchSplitFactor is %" PRId64 "; expected it to divide the %" PRId64 " batches",
               parts, batches);
   }
   if (args->out->dtype == ACL_INT8 && !args->scale) fh_refuse_null(call, "scale");
   if (args->scale) fh_expect_shape(call, args->scale, 1, (int64_t[]){batches * n});
   const int64_t joined[] = {parts, m, batches / parts * n}, apart[] = {m, batches, n};
-  if (!fh_expect_shape_loosely(call, args->out, 3, parts > 1 || args->scale ? joined : apart, &out) ||
+  if (!fh_expect_shape_loosely(call, args->out, 3, parts > 1 || args->scale ? joined : apart,
+                               &out) ||
       fh_view_count(&out) == 0) {
     return;
   }
@@ -117,8 +119,7 @@ static fh_view emit_hidden(fh_call *call, network *net, const fh_view *x) {
   if (net->is_gated && shape[1] % 2) fh_refuse(call, "weight1 must have an even number of columns");
   shape[1] /= 1 + net->is_gated;
   const fh_view first = fh_view_slice(&sums, 1, 0, shape[1], 1);
-  const fh_view hidden =
-      x->dtype == ACL_BF16 ? fh_add_temporary(call, ACL_BF16, 2, shape) : first;
+  const fh_view hidden = x->dtype == ACL_BF16 ? fh_add_temporary(call, ACL_BF16, 2, shape) : first;
   if (net->is_gated) {
     const fh_view gate = fh_view_slice(&sums, 1, shape[1], shape[1], 1);
     fh_emit_gate_linear(call, &first, &gate, NULL, net->activation, &hidden);
@@ -148,7 +149,8 @@ static void emit_experts(fh_call *call, network *net, const fh_view *x, const fh
   for (; net->expert < net->experts; net->expert++) {
     const int64_t value = net->args->expert_tokens.values[net->expert];
     const int64_t from = net->args->tokens_index_flag ? done : 0;
-    if (!fh_expect_range(call, "a value of expertTokens", value, from, from + x->shape[0] - done)) return;
+    if (!fh_expect_range(call, "a value of expertTokens", value, from, from + x->shape[0] - done))
+      return;
     const fh_view rows = fh_view_slice(x, 0, done, value - from, 1);
     const fh_view results = fh_view_slice(y, 0, done, value - from, 1);
     emit_expert(call, net, &rows, &results);
@@ -185,7 +187,7 @@ void fh_plan_ffnv2(fh_call *call, const fh_ffnv2_args *args) {
   }
   const bool is_buffered = !fh_view_reshape(args->y, 2, results, &y);
   if (is_buffered) y = fh_add_temporary(call, args->y->dtype, 2, results);
-  if (!fh_call_ok(call)) return;
+  if (!fh_call_ok(call) || fh_view_count(&y) == 0) return;
   network net = {args, activations[kind], kind >= FIRST_GATED, args->expert_tokens.count};
   emit_experts(call, &net, &x, &y);
   if (is_buffered && fh_view_reshape(&y, rank, args->y->shape, &y)) fh_emit_copy(call, args->y, &y);

@@ -10,7 +10,7 @@ enum { X, WEIGHT, BIAS, SCALE, OFFSET, WEIGHT_SCALE, WEIGHT_OFFSET, ROW_SCALE, O
 enum { BY_NOTHING = -1, BY_ROWS, BY_TERMS = 2 };
 
 static const char *const list_names[LISTS] = {
-    "x", "weight", "bias", "scale", "offset", "antiquantScale", "antiquantOffset", "perTokenScale",
+    "x",  "weight", "bias", "scale", "offset", "antiquantScale", "antiquantOffset", "perTokenScale",
     "out"};
 
 typedef struct {
@@ -29,12 +29,14 @@ typedef struct {
 static fh_linear linear_of(const problem *p, const fh_partition *groups) {
   const fh_view *v[LISTS];
   for (int i = 0; i < LISTS; i++) v[i] = p->lists[i].count > 0 ? &p->views[i] : NULL;
-  return (fh_linear){v[OUT],    v[X],         v[WEIGHT],       v[BIAS],          v[SCALE],
-                     v[OFFSET], v[ROW_SCALE], v[WEIGHT_SCALE], v[WEIGHT_OFFSET], p->terms_per_scale,
-                     p->activation, groups};
+  return (fh_linear){
+      v[OUT],        v[X],         v[WEIGHT],       v[BIAS],          v[SCALE],
+      v[OFFSET],     v[ROW_SCALE], v[WEIGHT_SCALE], v[WEIGHT_OFFSET], p->terms_per_scale,
+      p->activation, groups};
 }
 
-static bool expect_length(fh_call *call, const problem *p, int list, int64_t length, int64_t other) {
+static bool expect_length(fh_call *call, const problem *p, int list, int64_t length,
+                          int64_t other) {
   const int32_t count = p->lists[list].count;
   return count == length || count == other ||
          fh_refuse(call, "%s has %d tensors; expected %" PRId64, list_names[list], count, length);
@@ -138,8 +140,9 @@ static void plan_one_by_one(fh_call *call, problem *p) {
   }
 }
 
-static void plan_by_terms(fh_call *call, const fh_view *x, const fh_view *weight, const fh_view *out,
-                          const fh_view *group_list, int64_t list_type, bool adds) {
+static void plan_by_terms(fh_call *call, const fh_view *x, const fh_view *weight,
+                          const fh_view *out, const fh_view *group_list, int64_t list_type,
+                          bool adds) {
   const int64_t count = group_list->shape[0], shape[] = {count, x->shape[0], weight->shape[1]};
   const bool is_flat = out->rank == 2 && count > 0 && out->shape[0] % count == 0;
   const fh_view matrices = is_flat ? fh_view_split_axis(out, 0, count) : *out;
@@ -207,22 +210,22 @@ void fh_plan_grouped_matmul_weight_nz(fh_call *call, const fh_grouped_matmul_wei
 
 void fh_plan_grouped_matmul_v5(fh_call *call, const fh_grouped_matmul_v5_args *a) {
   fh_plan_grouped_matmul_weight_nz(
-      call, &(fh_grouped_matmul_weight_nz_args){
-                a->x, a->weight, a->bias, a->scale, a->offset, a->antiquant_scale,
-                a->antiquant_offset, a->per_token_scale, a->group_list, a->activation_input,
-                a->activation_quant_scale, a->activation_quant_offset, a->split_item, a->group_type,
-                a->group_list_type, a->act_type, .out = a->out, a->activation_feature_out,
-                a->dyn_quant_scale_out});
+      call,
+      &(fh_grouped_matmul_weight_nz_args){
+          a->x, a->weight, a->bias, a->scale, a->offset, a->antiquant_scale, a->antiquant_offset,
+          a->per_token_scale, a->group_list, a->activation_input, a->activation_quant_scale,
+          a->activation_quant_offset, a->split_item, a->group_type, a->group_list_type, a->act_type,
+          .out = a->out, a->activation_feature_out, a->dyn_quant_scale_out});
 }
 
 void fh_plan_grouped_matmul_v4(fh_call *call, const fh_grouped_matmul_v4_args *a) {
   fh_plan_grouped_matmul_v5(
-      call, &(fh_grouped_matmul_v5_args){
-                a->x, a->weight, a->bias, a->scale, a->offset, a->antiquant_scale,
-                a->antiquant_offset, a->per_token_scale, a->group_list, a->activation_input,
-                a->activation_quant_scale, a->activation_quant_offset, a->split_item, a->group_type,
-                a->group_list_type, a->act_type, .out = a->out, a->activation_feature_out,
-                a->dyn_quant_scale_out});
+      call,
+      &(fh_grouped_matmul_v5_args){
+          a->x, a->weight, a->bias, a->scale, a->offset, a->antiquant_scale, a->antiquant_offset,
+          a->per_token_scale, a->group_list, a->activation_input, a->activation_quant_scale,
+          a->activation_quant_offset, a->split_item, a->group_type, a->group_list_type, a->act_type,
+          .out = a->out, a->activation_feature_out, a->dyn_quant_scale_out});
 }
 
 void fh_plan_grouped_matmul_add_v2(fh_call *call, const fh_grouped_matmul_add_v2_args *a) {
@@ -232,8 +235,7 @@ void fh_plan_grouped_matmul_add_v2(fh_call *call, const fh_grouped_matmul_add_v2
 }
 
 void fh_plan_grouped_matmul_add(fh_call *call, const fh_grouped_matmul_add_args *a) {
-  fh_plan_grouped_matmul_add_v2(
-      call, &(fh_grouped_matmul_add_v2_args){a->x, a->weight, a->group_list, a->y_ref,
-                                             a->transpose_x, a->transpose_weight, a->group_type,
-                                             FH_GROUP_ENDS});
+  fh_plan_grouped_matmul_add_v2(call, &(fh_grouped_matmul_add_v2_args){
+                                          a->x, a->weight, a->group_list, a->y_ref, a->transpose_x,
+                                          a->transpose_weight, a->group_type, FH_GROUP_ENDS});
 }

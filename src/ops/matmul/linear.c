@@ -24,7 +24,8 @@ typedef struct {
 
 static const fh_view *or_null(const option *o) { return o->given ? &o->view : NULL; }
 
-// The checked operands. Those that go with columns are [E, 1 or G, N], less E if there are no groups.
+// The checked operands. Those that go with columns are [E, 1 or G, N], less E if there are no
+// groups.
 typedef struct {
   const fh_linear *l;
   route route;
@@ -74,9 +75,10 @@ static fh_view emit_unpacked_rows(fh_call *call, const fh_view *words) {
 }
 
 static bool refuse_given(fh_call *call, const fh_view *view, const fh_linear *l) {
-  return !view || fh_refuse(call, "%s does not go with factors of dtypes %s and %s, and these others",
-                            fh_name_of(call, view).text, fh_dtype_name(l->x->dtype),
-                            fh_dtype_name(l->weight->dtype));
+  return !view ||
+         fh_refuse(call, "%s does not go with factors of dtypes %s and %s, and these others",
+                   fh_name_of(call, view).text, fh_dtype_name(l->x->dtype),
+                   fh_dtype_name(l->weight->dtype));
 }
 
 static bool choose_route(fh_call *call, const fh_linear *l, route *chosen) {
@@ -90,8 +92,8 @@ static bool choose_route(fh_call *call, const fh_linear *l, route *chosen) {
   if ((*chosen == INT8_BY_INT8 && (x != ACL_INT8 || weight != ACL_INT8)) ||
       (*chosen == WEIGHT_ONLY && !fh_dtype_in(x, FH_FLOATS))) {
     return fh_refuse(call, "%s has dtype %s and %s has %s, which do not go together",
-                     fh_name_of(call, l->x).text, fh_dtype_name(x), fh_name_of(call, l->weight).text,
-                     fh_dtype_name(weight));
+                     fh_name_of(call, l->x).text, fh_dtype_name(x),
+                     fh_name_of(call, l->weight).text, fh_dtype_name(weight));
   }
   if (*chosen == WEIGHT_ONLY ? !l->weight_scale : is_nibbles && !l->scale) {
     return fh_refuse(call, "%s has dtype %s, and needs a scale", fh_name_of(call, l->weight).text,
@@ -122,7 +124,8 @@ static option per_column(fh_call *call, const layer *y, const fh_view *given, in
   if (!given || !fh_call_ok(call)) return (option){0};
   const int grouped = y->l->groups != NULL;
   fh_view view = *given;
-  while (view.rank < 2 + grouped) view = fh_view_insert_axis(&view, (int)fh_min(grouped, view.rank), 1);
+  while (view.rank < 2 + grouped)
+    view = fh_view_insert_axis(&view, (int)fh_min(grouped, view.rank), 1);
   const int64_t shape[] = {y->weight.shape[0], rows ? rows : last_size(&view, 2),
                            last_size(&y->weight, 1)};
   fh_expect_broadcast(call, &view, 2 + grouped, shape + !grouped, &view);
@@ -132,7 +135,8 @@ static option per_column(fh_call *call, const layer *y, const fh_view *given, in
 // A bias may also have a row for each batch.
 static option shape_bias(fh_call *call, const layer *y) {
   const fh_view *bias = y->l->bias;
-  if (!bias || y->l->groups || bias->rank < 3 || y->weight.dtype == ACL_INT4 || y->route == WEIGHT_ONLY) {
+  if (!bias || y->l->groups || bias->rank < 3 || y->weight.dtype == ACL_INT4 ||
+      y->route == WEIGHT_ONLY) {
     return per_column(call, y, bias, 1);
   }
   fh_view repeated;
@@ -182,11 +186,13 @@ static void unpack_scale(fh_call *call, layer *y) {
 
 static bool expect_layer(fh_call *call, const fh_linear *l, layer *y) {
   *y = (layer){l, .x = *l->x, .weight = *l->weight};
-  if (!fh_call_ok(call) || !choose_route(call, l, &y->route) || !expect_options(call, l, y->route)) {
+  if (!fh_call_ok(call) || !choose_route(call, l, &y->route) ||
+      !expect_options(call, l, y->route)) {
     return false;
   }
   if (l->weight->dtype == ACL_INT32) {
-    y->weight = as_nibbles(call, l->weight, l->weight->rank - 2 + is_packed_along_n(l->x, l->weight));
+    y->weight =
+        as_nibbles(call, l->weight, l->weight->rank - 2 + is_packed_along_n(l->x, l->weight));
   }
   if (l->x->dtype == ACL_INT32) y->x = emit_unpacked_rows(call, l->x);
   fh_view weights = y->weight;
@@ -247,8 +253,14 @@ static void emit_by_gemm(fh_call *call, layer *y, const fh_view *sums) {
     merge_bias(call, y, &y->offset.view);
   }
   const fh_view *addend = y->bias.given ? &y->bias.view : or_null(&y->offset);
-  const fh_gemm gemm = {sums,  &y->x, &y->weight, addend, or_null(&y->row_scale), or_null(&y->scale),
-                        .alpha = 1, .beta = addend != NULL};
+  const fh_gemm gemm = {sums,
+                        &y->x,
+                        &y->weight,
+                        addend,
+                        or_null(&y->row_scale),
+                        or_null(&y->scale),
+                        .alpha = 1,
+                        .beta = addend != NULL};
   y->l->groups ? fh_emit_gemm_by_rows(call, &gemm, y->l->groups) : fh_emit_gemm(call, &gemm);
 }
 
@@ -270,7 +282,8 @@ static void add_quant_steps(fh_call *call, fh_operand operands[FH_QUANT_GEMM_OPE
     for (int j = 0; j < FH_QUANT_GEMM_OPERANDS; j++) {
       const fh_view *view = &operands[j].view;
       batch[j] = operands[j];
-      if (view->rank == out->rank) batch[j].view = fh_view_select(view, 0, view->shape[0] > 1 ? i : 0);
+      if (view->rank == out->rank)
+        batch[j].view = fh_view_select(view, 0, view->shape[0] > 1 ? i : 0);
     }
     add_quant_steps(call, batch, params);
   }
@@ -302,7 +315,8 @@ static void dequantise_rows(fh_call *call, layer *y) {
     y->weight_offset = (option){y->offset.given, add_floats_for(call, &y->offset.view, NULL)};
     fh_emit_shift_and_scale(call, &y->offset.view, 0, -1, &y->weight_offset.view);
   }
-  if (y->bias.given && (last_size(&y->scale.view, 2) == 1 || refuse_given(call, y->bias.given, y->l))) {
+  if (y->bias.given &&
+      (last_size(&y->scale.view, 2) == 1 || refuse_given(call, y->bias.given, y->l))) {
     merge_bias(call, y, NULL);
   }
 }

@@ -1,8 +1,10 @@
-// A linear layer as Ascend's fused products have it: plain or quantised, whole or in groups of rows.
+// A linear layer as Ascend's fused products have it: plain or quantised, whole or in groups of
+// rows.
 //
 //   floating x and weight     (x @ weight) * scale * row_scale + bias
-//   floating x, integer w     (x @ ((weight + weight_offset) * weight_scale) + bias) * scale + offset
-//   INT8 by INT8              (x @ weight + an INT32 bias) * scale * row_scale + a floating bias
+//   floating x, integer w     (x @ ((weight + weight_offset) * weight_scale) + bias) * scale +
+//   offset INT8 by INT8              (x @ weight + an INT32 bias) * scale * row_scale + a floating
+//   bias
 //                                 or offset
 //   INT4 by INT4              (x @ ((weight - offset) * scale) + bias * scale) * row_scale
 //   INT8 by INT4              ((x - 8) @ (weight * scale) + bias) * row_scale
@@ -14,7 +16,14 @@
 #include "ops/matmul/partition.h"
 
 // As linear.ops numbers them.
-typedef enum { FH_IDENTITY, FH_RELU, FH_GELU_TANH, FH_GELU_ERF, FH_FAST_GELU, FH_SILU } fh_activation;
+typedef enum {
+  FH_IDENTITY,
+  FH_RELU,
+  FH_GELU_TANH,
+  FH_GELU_ERF,
+  FH_FAST_GELU,
+  FH_SILU
+} fh_activation;
 
 // An INT32 `x` or `weight` holds eight INT4s in each element, and an INT64 or UINT64 `scale` is
 // aclnnTransQuantParam's. All from `bias` on may be null. Those that go with columns have one value

@@ -22,9 +22,9 @@ bool fh_expect_product(fh_call *call, const fh_view *a, const fh_view *b, const 
     conflict = "their batch axes must broadcast";
   }
   if (conflict) {
-    return fh_refuse(call, "%s has shape %s and %s has shape %s; %s",
-                     fh_name_of(call, a).text, fh_shape_text(a).text, fh_name_of(call, b).text,
-                     fh_shape_text(b).text, conflict);
+    return fh_refuse(call, "%s has shape %s and %s has shape %s; %s", fh_name_of(call, a).text,
+                     fh_shape_text(a).text, fh_name_of(call, b).text, fh_shape_text(b).text,
+                     conflict);
   }
   shape[rank++] = a->shape[a->rank - 2];
   shape[rank++] = b->shape[b->rank - 1];

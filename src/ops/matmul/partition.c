@@ -5,11 +5,12 @@
 #include "plan/copy.h"
 #include "plan/expect.h"
 #include "plan/indexing.h"
+#include "plan/scan.h"
 #include "prim/grouped.h"
-#include "prim/scan.h"
 
 // Moves each bound to its group's number. Empty entries may repeat a number; others may not.
-static void emit_renumbered(fh_call *call, const fh_view *numbers, int64_t count, fh_partition *groups) {
+static void emit_renumbered(fh_call *call, const fh_view *numbers, int64_t count,
+                            fh_partition *groups) {
   const fh_view listed = fh_add_temporary(call, ACL_INT64, 2, (int64_t[]){3, numbers->shape[0]});
   const fh_view moved = fh_add_temporary(call, ACL_INT64, 2, (int64_t[]){3, count});
   const fh_view rows[] = {fh_view_select(&listed, 0, 0), fh_view_select(&listed, 0, 1),
@@ -27,7 +28,7 @@ static void emit_renumbered(fh_call *call, const fh_view *numbers, int64_t count
 }
 
 bool fh_emit_partition(fh_call *call, const fh_view *list, fh_group_list_type type, int64_t count,
-                    int64_t extent, fh_partition *groups) {
+                       int64_t extent, fh_partition *groups) {
   const bool is_numbered = type == FH_GROUP_NUMBERED_SIZES;
   const int64_t length = is_numbered ? list->shape[0] : count;
   if (!fh_expect_shape(call, list, 1 + is_numbered, (int64_t[]){length, 2}) ||
@@ -38,8 +39,8 @@ bool fh_emit_partition(fh_call *call, const fh_view *list, fh_group_list_type ty
   const fh_view bounds = fh_add_temporary(call, ACL_INT64, 1, (int64_t[]){length + 1});
   const fh_view first = fh_view_select(&bounds, 0, 0);
   *groups = (fh_partition){fh_view_slice(&bounds, 0, 0, length, 1),
-                        fh_view_slice(&bounds, 0, 1, length, 1),
-                        fh_view_slice(&bounds, 0, length, 1, 1)};
+                           fh_view_slice(&bounds, 0, 1, length, 1),
+                           fh_view_slice(&bounds, 0, length, 1, 1)};
   fh_emit_index_check(call, &values, extent + 1, false);
   fh_emit_zeros(call, &first);
   if (type == FH_GROUP_ENDS) {
@@ -48,8 +49,7 @@ bool fh_emit_partition(fh_call *call, const fh_view *list, fh_group_list_type ty
     fh_emit_group_sizes(call, &groups->begins, &groups->ends, &sizes);
     fh_emit_index_check(call, &sizes, extent + 1, false);
   } else {
-    const fh_operand operands[] = {fh_reads(&values), fh_writes(&groups->ends)};
-    fh_add_step(call, FH_PRIM_SCAN, FH_SCAN_OPERANDS, operands, NULL, 0);
+    fh_emit_scan(call, FH_REDUCE_SUM, &groups->ends, &values, NULL);
     fh_emit_index_check(call, &groups->total, extent + 1, false);
   }
   if (is_numbered) {
@@ -61,13 +61,13 @@ bool fh_emit_partition(fh_call *call, const fh_view *list, fh_group_list_type ty
 
 fh_partition fh_one_group(const fh_partition *groups, int64_t group) {
   return (fh_partition){fh_view_slice(&groups->begins, 0, group, 1, 1),
-                     fh_view_slice(&groups->ends, 0, group, 1, 1), groups->total};
+                        fh_view_slice(&groups->ends, 0, group, 1, 1), groups->total};
 }
 
 static void add_step(fh_call *call, const fh_operand *of_product, const fh_grouped_params *params,
                      const fh_partition *groups) {
-  fh_operand operands[FH_GROUPED_OPERANDS] = {[FH_GROUPED_BEGINS] = fh_reads(&groups->begins),
-                                              [FH_GROUPED_ENDS] = fh_reads(&groups->ends)};
+  fh_operand operands[FH_GROUPED_OPERANDS] = {
+      [FH_GROUPED_BEGINS] = fh_reads(&groups->begins), [FH_GROUPED_ENDS] = fh_reads(&groups->ends)};
   for (int i = 0; i < FH_GROUPED_BEGINS; i++) {
     operands[i] = of_product[i];
     if (operands[i].access && params->cut_axis[i] != FH_NOT_CUT) operands[i].access |= FH_PARTLY;
@@ -77,7 +77,8 @@ static void add_step(fh_call *call, const fh_operand *of_product, const fh_group
 
 void fh_emit_zeros_after(fh_call *call, const fh_partition *groups, const fh_view *out) {
   if (fh_view_count(out) == 0) return;
-  const fh_partition rest = {groups->total, fh_add_constant(call, "rows", ACL_INT64, 1, out->shape)};
+  const fh_partition rest = {groups->total,
+                             fh_add_constant(call, "rows", ACL_INT64, 1, out->shape)};
   fh_view cleared = *out;
   if (out->dtype == ACL_INT32) cleared.dtype = ACL_FLOAT;  // whose zero has the same bits
   const fh_operand operands[FH_GEMM_OPERAND_COUNT] = {[FH_GEMM_OUT] = fh_writes(&cleared)};
@@ -126,9 +127,8 @@ void fh_emit_gemm_by_terms(fh_call *call, const fh_gemm *gemm, const fh_partitio
 
 void fh_emit_quant_gemm_by_rows(fh_call *call, const fh_operand operands[FH_QUANT_GEMM_OPERANDS],
                                 fh_quant_gemm_params params, const fh_partition *groups) {
-  fh_grouped_params grouped = {FH_PRIM_QUANT_GEMM,
-                               ~(1U << FH_QUANT_GEMM_X | 1U << FH_QUANT_GEMM_OUT),
-                               .quant_gemm = params};
+  fh_grouped_params grouped = {
+      FH_PRIM_QUANT_GEMM, ~(1U << FH_QUANT_GEMM_X | 1U << FH_QUANT_GEMM_OUT), .quant_gemm = params};
   for (int i = 0; i < FH_QUANT_GEMM_OPERANDS; i++) {
     if (grouped.per_group >> i & 1) grouped.cut_axis[i] = FH_NOT_CUT;
   }

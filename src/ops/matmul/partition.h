@@ -17,15 +17,15 @@ typedef struct {
 
 // `count` groups along an axis of `extent`. A size that is negative or overruns it is a fault.
 bool fh_emit_partition(fh_call *call, const fh_view *list, fh_group_list_type type, int64_t count,
-                    int64_t extent, fh_partition *groups);
+                       int64_t extent, fh_partition *groups);
 
 fh_partition fh_one_group(const fh_partition *groups, int64_t group);
 
 // Clears the rows of a matrix that lie beyond the groups.
 void fh_emit_zeros_after(fh_call *call, const fh_partition *groups, const fh_view *out);
 
-// The groups are rows of `a`, [M, K], and of `out`, [M, N]. `b` is [E, K, N], and the other operands
-// broadcast to [E, M, N]. Nothing is empty.
+// The groups are rows of `a`, [M, K], and of `out`, [M, N]. `b` is [E, K, N], and the other
+// operands broadcast to [E, M, N]. Nothing is empty.
 void fh_emit_gemm_by_rows(fh_call *call, const fh_gemm *gemm, const fh_partition *groups);
 
 // The groups are terms of `a`, [M, K], and of `b`, [K, N]. `out` and any addend are [E, M, N].

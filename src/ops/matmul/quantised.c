@@ -61,10 +61,17 @@ enum { GROUP_BITS = 16, GROUP_MASK = (1 << GROUP_BITS) - 1 };
 void fh_plan_quant_matmul_v5(fh_call *call, const fh_quant_matmul_v5_args *args) {
   const fh_view x1 = transposed_if(args->x1, args->transpose_x1);
   const fh_view x2 = transposed_if(args->x2, args->transpose_x2);
-  fh_linear linear = {args->out,      &x1,           &x2, args->bias, args->x2_scale,
-                      args->x2_offset, args->x1_scale, .terms_per_scale = args->group_size & GROUP_MASK};
+  fh_linear linear = {args->out,
+                      &x1,
+                      &x2,
+                      args->bias,
+                      args->x2_scale,
+                      args->x2_offset,
+                      args->x1_scale,
+                      .terms_per_scale = args->group_size & GROUP_MASK};
   const fh_view *y_offset = unless_empty(args->y_offset);
-  if (unless_empty(args->x1_offset)) fh_refuse(call, "x1Offset is not implemented; it must be empty");
+  if (unless_empty(args->x1_offset))
+    fh_refuse(call, "x1Offset is not implemented; it must be empty");
   if (y_offset) {
     if (x1.dtype != ACL_INT8 || x2.dtype != ACL_INT32 || args->bias) {
       fh_refuse(call, "yOffset is only for INT8 by INT4, without a bias");

@@ -141,9 +141,10 @@ void fh_lower_convolution(fh_call *call, const fh_step *step) {
   const fh_dtype sum_type = l.weight->dtype == ACL_DOUBLE ? ACL_DOUBLE : ACL_FLOAT;
   const fh_view dense = finds_weight ? fh_add_temporary(call, sum_type, RANK, l.weight->shape)
                                      : fh_emit_dense(call, l.weight);
-  bool taps_are_outer;
+  fh_filters filters;
   if (!fh_call_ok(call)) return;
-  fh_convolution_filters(&dense, &l.filters, &taps_are_outer);
+  fh_convolution_filters(&dense, &filters);
+  l.filters = filters.view;
   choose_tile(&l);
   emit_tiles(call, &l, l.out, 0);
   if (finds_weight) fh_emit_convert(call, l.weight, &dense);

@@ -11,7 +11,8 @@ enum { EXACT_TERMS = 1024 };
 
 // What repeats is converted once.
 static fh_view emit_widened(fh_call *call, const fh_view *view, int axis, int64_t first) {
-  fh_view part = fh_view_slice(view, axis, first, fh_min(view->shape[axis] - first, EXACT_TERMS), 1);
+  fh_view part =
+      fh_view_slice(view, axis, first, fh_min(view->shape[axis] - first, EXACT_TERMS), 1);
   for (int batch = 0; batch < part.rank - 2; batch++) {
     if (part.stride[batch] == 0) part.shape[batch] = 1;
   }

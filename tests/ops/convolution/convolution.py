@@ -55,6 +55,9 @@ LAYERS = [
     ((2, 2, 1190), (2, 1, 4), 1, 3, 1, 2),
     ((1, 2, 4, 5, 6), (2, 1, 3, 2, 3), 1, 1, 1, 2),
     ((1, 1, 6, 6), (9, 1, 3, 3), 1, 1, 1, 1),
+    ((2, 83, 4, 5), (83, 1, 3, 3), 1, 1, 1, 83),
+    ((1, 17, 9, 8), (17, 1, 2, 3), 2, 3, 2, 17),
+    ((1, 16, 70, 67), (16, 1, 2, 2), 1, 1, 1, 16),
 ]
 
 
@@ -65,7 +68,7 @@ def layer(number, tensor=dense):
 
 
 def forward(x, w, stride, padding, dilation, groups):
-    out = Out(order=tuple(range(len(stride) + 2)))
+    out = Out(order=x.order)
     return plain(x, w, T(w.shape[0]), stride, padding, dilation, groups, out=out)
 
 
@@ -79,7 +82,7 @@ record(
     timed=plain(T(8, 64, 56, 56), T(64, 64, 3, 3), T(64), (1, 1), (1, 1), (1, 1)),
     samples=[
         *(forward(*layer(i)).on(F32, (BF16, F16)[i % 3 == 2]) for i in range(len(LAYERS))),
-        *(forward(*layer(i, channels_last)).on(F32) for i in (0, 3, 9)),
+        *(forward(*layer(i, channels_last)).on(F32) for i in (0, 3, 9, 19)),
         call(
             data([[[1, 2, math.inf, 3]]]), data([[[1, 1]]]), None, [3], [1], [1], False, [], 1
         ).gives([[[1, math.inf]]]),
@@ -159,8 +162,8 @@ def backward(
     for name, wanted in zip(("gradInput", "gradWeight", "gradBias"), mask, strict=True):
         if not wanted:
             outputs[name] = None
-        elif tensor is dense and name != "gradBias":
-            outputs[name] = Out(order=tuple(range(len(shape))))
+        elif tensor is not T and name != "gradBias":
+            outputs[name] = Out(order=x.order)
     return call(tensor(*shape), x, w, [shape[1]], *settings, list(mask), **outputs)
 
 
@@ -183,7 +186,7 @@ record(
             backward(*layer(i), tensor=dense).on(F32, (BF16, F16)[i % 3 == 2])
             for i in range(len(LAYERS))
         ),
-        *(backward(*layer(i, channels_last), tensor=channels_last).on(F32) for i in (0, 3, 9)),
+        *(backward(*layer(i, channels_last), tensor=channels_last).on(F32) for i in (0, 3, 9, 19)),
         lambda groups=(1, 4): backward(
             T(2, 4, 5, 3), T(4, 3, 3, 4), [2, 3], [1, 0], [1, 2], groups, extra=[1, 2]
         ),

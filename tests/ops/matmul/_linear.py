@@ -1,8 +1,8 @@
 """The formula that the quantised and grouped products share, and their kinds of argument."""
 
-import torch
 from torch.nn import functional
 
+import torch
 from harness import F32, I8, I32, I64, T, data
 
 ACTIVATIONS = {
@@ -114,7 +114,9 @@ def by_groups(x, w, groups, dtypes, rows=None, size=False, **per_group):
     """Rows in no group are zeros."""
 
     def part(number, span):
-        own = {name: each[number] for name, each in per_group.items() if each is not None and len(each)}
+        own = {
+            name: each[number] for name, each in per_group.items() if each is not None and len(each)
+        }
         own_rows = None if rows is None else rows[span]
         return linear(x[span], w[number], dtypes, rows=own_rows, size=size, **own)
 

@@ -1,9 +1,20 @@
-import torch
 from torch.nn import functional
 
-from harness import ABS, BF16, F16, F32, I8, I32, I64, Out, T, call, data, record
+import torch
+from harness import ABS, BF16, F16, F32, I8, I32, Out, T, call, data, record
 from ops.matmul._linear import (
-    ACTIVATIONS, by_groups, codes, counts, linear, packed, saturated, scales, spans, sums, unpacked, words,
+    ACTIVATIONS,
+    by_groups,
+    codes,
+    counts,
+    linear,
+    packed,
+    saturated,
+    scales,
+    spans,
+    sums,
+    unpacked,
+    words,
 )
 
 ENDINGS = {
@@ -58,13 +69,41 @@ for name in ("TransposeBatchMatMul", "TransposeBatchMatMulWeightNz"):
             lambda m, k, n: call(T(m, 3, k), T(3, k, n), None, None, SWAPPED, PLAIN, SWAPPED, 0, 1),
             call(T(6, 3, 4), T(6, 5, 4), None, None, PLAIN, [0, 2, 1], SWAPPED, 0, 2),
             call(
-                whole(2, 3, 9), whole(2, 9, 5), None, packed(10), PLAIN, PLAIN, SWAPPED, 0, 1, out=Out(dtype=I8)
+                whole(2, 3, 9),
+                whole(2, 9, 5),
+                None,
+                packed(10),
+                PLAIN,
+                PLAIN,
+                SWAPPED,
+                0,
+                1,
+                out=Out(dtype=I8),
             ),
-            call(T(1, 1, 1), T(1, 1, 1), None, None, [0, 1, 1], PLAIN, SWAPPED, 0, 1, out=Out(1, 1, 1)).rejected("permX1"),
+            call(
+                T(1, 1, 1),
+                T(1, 1, 1),
+                None,
+                None,
+                [0, 1, 1],
+                PLAIN,
+                SWAPPED,
+                0,
+                1,
+                out=Out(1, 1, 1),
+            ).rejected("permX1"),
         ],
     )
 
-FFN_ACTIVATIONS = {"relu": 1, "gelu": 3, "fastgelu": 4, "silu": 5, "reglu": 1, "geglu": 3, "swiglu": 5}
+FFN_ACTIVATIONS = {
+    "relu": 1,
+    "gelu": 3,
+    "fastgelu": 4,
+    "silu": 5,
+    "reglu": 1,
+    "geglu": 3,
+    "swiglu": 5,
+}
 
 
 def feed_forward(x, own, activation, dtypes, size):
@@ -87,7 +126,9 @@ def feed_forward(x, own, activation, dtypes, size):
 
 
 def ffn(a, size):
-    x, tokens, activation, dtypes = (a.pop(name) for name in ("x", "expertTokens", "activation", "dtypes"))
+    x, tokens, activation, dtypes = (
+        a.pop(name) for name in ("x", "expertTokens", "activation", "dtypes")
+    )
     is_index = a.pop("tokensIndexFlag")
     if not tokens:
         return feed_forward(x, a, activation, dtypes, size)
@@ -100,9 +141,23 @@ def ffn(a, size):
 
 def ffn_as(size):
     def function(
-        x, weight1, weight2, expertTokens, bias1, bias2, scale, offset, deqScale1, deqScale2,
-        antiquantScale1, antiquantScale2, antiquantOffset1, antiquantOffset2, activation,
-        tokensIndexFlag, dtypes,
+        x,
+        weight1,
+        weight2,
+        expertTokens,
+        bias1,
+        bias2,
+        scale,
+        offset,
+        deqScale1,
+        deqScale2,
+        antiquantScale1,
+        antiquantScale2,
+        antiquantOffset1,
+        antiquantOffset2,
+        activation,
+        tokensIndexFlag,
+        dtypes,
     ):
         arguments = {name: value for name, value in locals().items() if name != "size"}
         return ffn(arguments, size)
@@ -123,22 +178,44 @@ record(
         ),
         lambda kind=("reglu", "geglu", "swiglu"): call(T(3, 5), T(5, 8), T(4, 5), activation=kind),
         lambda index=(False, True): call(
-            T(7, 5), T(3, 5, 4), T(3, 4, 5), [2, 2, 7] if index else [2, 0, 5], T(3, 4),
-            activation="relu", tokensIndexFlag=index,
+            T(7, 5),
+            T(3, 5, 4),
+            T(3, 4, 5),
+            [2, 2, 7] if index else [2, 0, 5],
+            T(3, 4),
+            activation="relu",
+            tokensIndexFlag=index,
         ),
         call(
-            T(3, 5), codes(5, 4), codes(4, 5), antiquantScale1=scales(4), antiquantScale2=scales(5),
-            antiquantOffset1=T(4), antiquantOffset2=T(5), activation="gelu",
+            T(3, 5),
+            codes(5, 4),
+            codes(4, 5),
+            antiquantScale1=scales(4),
+            antiquantScale2=scales(5),
+            antiquantOffset1=T(4),
+            antiquantOffset2=T(5),
+            activation="gelu",
         ),
         call(
-            codes(3, 9), codes(2, 9, 4), codes(2, 4, 9), [1, 2], sums(2, 4), sums(2, 9),
-            data([0.5, 2], F32), data([1, -3], F32), packed(2, 4), packed(2, 9), activation="relu",
+            codes(3, 9),
+            codes(2, 9, 4),
+            codes(2, 4, 9),
+            [1, 2],
+            sums(2, 4),
+            sums(2, 9),
+            data([0.5, 2], F32),
+            data([1, -3], F32),
+            packed(2, 4),
+            packed(2, 9),
+            activation="relu",
         ).on(I8),
         # The hidden values are exact in BF16.
         call(data([[1, -2]]), data([[3, 1], [1, 1]]), data([[5, 6], [7, 8]]), activation="relu")
         .on(BF16)
         .gives([[5, 6]]),
-        call(T(7, 5), T(2, 5, 4), T(2, 4, 5), [2, 3], activation="relu", y=Out(7, 5)).rejected("total"),
+        call(T(7, 5), T(2, 5, 4), T(2, 4, 5), [2, 3], activation="relu", y=Out(7, 5)).rejected(
+            "total"
+        ),
         call(T(3, 5), T(5, 4), T(4, 5), activation="tanh", y=Out(3, 5)).rejected("activation"),
     ],
 )
@@ -149,7 +226,16 @@ SIZES = counts(3, 0, 4)
 def routed(a, size):
     signed = torch.abs if size else lambda each: each
     groups, kinds = spans(a["groupList"], a["groupListType"]), (I8, a["dtypes"].weight, F32)
-    rows = by_groups(a["x"], a["weight"], groups, kinds, a["pertokenScale"], size, scale=a["scale"], bias=a["bias"])
+    rows = by_groups(
+        a["x"],
+        a["weight"],
+        groups,
+        kinds,
+        a["pertokenScale"],
+        size,
+        scale=a["scale"],
+        bias=a["bias"],
+    )
     out = rows.new_zeros(4, rows.shape[1])
     if (shared := a["sharedInput"]) is not None:
         out[a["sharedInputOffset"] :][: len(shared)] = signed(shared * a["sharedInputWeight"])
@@ -159,8 +245,19 @@ def routed(a, size):
 
 def routed_as(size):
     def function(
-        x, weight, scale, bias, pertokenScale, groupList, sharedInput, logit, rowIndex,
-        sharedInputWeight, sharedInputOffset, groupListType, dtypes,
+        x,
+        weight,
+        scale,
+        bias,
+        pertokenScale,
+        groupList,
+        sharedInput,
+        logit,
+        rowIndex,
+        sharedInputWeight,
+        sharedInputOffset,
+        groupListType,
+        dtypes,
     ):
         return routed(locals(), size)
 
@@ -169,7 +266,11 @@ def routed_as(size):
 
 def routing(x, weight, scale, targets=(0, 3, 1, 1, 3, 0, 2, 99), **options):
     options = {"groupList": SIZES, "groupListType": 1} | options
-    per_row = {"pertokenScale": T(8, dtype=F32), "logit": T(8, dtype=F32), "rowIndex": counts(*targets)}
+    per_row = {
+        "pertokenScale": T(8, dtype=F32),
+        "logit": T(8, dtype=F32),
+        "rowIndex": counts(*targets),
+    }
     return call(x, weight, scale, **per_row, **options)
 
 
@@ -181,12 +282,20 @@ for form in ("V2", "V3", "WeightNz", "WeightNzV2"):
         out_dtype=F32,
         samples=[
             lambda k, n: routing(
-                codes(8, k), codes(3, k, n), scales(3, n), sharedInput=T(2, n, dtype=BF16),
-                sharedInputWeight=0.5, sharedInputOffset=1,
+                codes(8, k),
+                codes(3, k, n),
+                scales(3, n),
+                sharedInput=T(2, n, dtype=BF16),
+                sharedInputWeight=0.5,
+                sharedInputOffset=1,
             ),
             routing(
-                codes(8, 32), words(3, 32, 1), packed(3, 1, 8), bias=T(3, 8, dtype=F32),
-                groupList=counts(3, 3, 7), groupListType=0,
+                codes(8, 32),
+                words(3, 32, 1),
+                packed(3, 1, 8),
+                bias=T(3, 8, dtype=F32),
+                groupList=counts(3, 3, 7),
+                groupListType=0,
             ),
             routing(codes(8, 2), codes(3, 2, 2), scales(3, 2), [4] * 8, out=Out(4, 2)).faults("4"),
         ],
@@ -195,12 +304,21 @@ for form in ("V2", "V3", "WeightNz", "WeightNzV2"):
 
 def swiglu_quant(x, weight, scale, rows, groups, dtypes, bias=None, smoothing=None):
     groups = list(groups)
-    first, second = by_groups(x, weight, groups, (dtypes.x, dtypes.weight, F32), rows, scale=scale, bias=bias).chunk(2, -1)
+    first, second = by_groups(
+        x, weight, groups, (dtypes.x, dtypes.weight, F32), rows, scale=scale, bias=bias
+    ).chunk(2, -1)
     gated = functional.silu(first) * second
     for number, span in groups if smoothing is not None else ():
         gated[span] *= smoothing[number]
     scale = gated.abs().amax(-1) / 127
     return (gated / scale[:, None]).nan_to_num().round().long(), scale
+
+
+def swiglu_quant_v2(
+    x, weight, weightScale, weightAssistMatrix, xScale, smoothScale, groupList, dtypes
+):
+    bias, groups = weightAssistMatrix[0] if weightAssistMatrix else None, spans(groupList, 1)
+    return swiglu_quant(x, weight[0], weightScale[0], xScale, groups, dtypes, bias, smoothScale)
 
 
 def fixed(*shape, low=-128, high=128, dtype=I8):
@@ -223,20 +341,42 @@ for name in ("GroupedMatmulSwigluQuantV2", "GroupedMatmulSwigluQuantWeightNzV2")
         name,
         **SWIGLU,
         out_dtype={"output": I8, "outputScale": F32},
-        reference=lambda x, weight, weightScale, weightAssistMatrix, xScale, smoothScale, groupList, dtypes: swiglu_quant(
-            x, weight[0], weightScale[0], xScale, spans(groupList, 1), dtypes,
-            weightAssistMatrix[0] if weightAssistMatrix else None, smoothScale,
+        reference=swiglu_quant_v2,
+        big=call(
+            fixed(64, 512),
+            [fixed(2, 512, 16)],
+            [powers(2, 16)],
+            xScale=powers(64),
+            groupList=counts(40, 24),
+            groupListType=1,
         ),
-        big=call(fixed(64, 512), [fixed(2, 512, 16)], [powers(2, 16)], xScale=powers(64), groupList=counts(40, 24), groupListType=1),
         samples=[
-            call(fixed(8, 9), [fixed(3, 9, 12)], [powers(3, 12)], xScale=powers(8), groupList=SIZES, groupListType=1),
             call(
-                fixed(7, 64), [fixed_words(3, 64, 2)], [powers(3, 2, 16)], [powers(3, 16)],
-                xScale=powers(7), groupList=SIZES, dequantMode=1, groupListType=1,
+                fixed(8, 9),
+                [fixed(3, 9, 12)],
+                [powers(3, 12)],
+                xScale=powers(8),
+                groupList=SIZES,
+                groupListType=1,
+            ),
+            call(
+                fixed(7, 64),
+                [fixed_words(3, 64, 2)],
+                [powers(3, 2, 16)],
+                [powers(3, 16)],
+                xScale=powers(7),
+                groupList=SIZES,
+                dequantMode=1,
+                groupListType=1,
             ),
             lambda smoothing=((3,), (3, 4)): call(
-                fixed_words(7, 4), [fixed_words(3, 32, 1)], [powers(3, 8)], xScale=powers(7),
-                smoothScale=powers(*smoothing), groupList=SIZES, groupListType=1,
+                fixed_words(7, 4),
+                [fixed_words(3, 32, 1)],
+                [powers(3, 8)],
+                xScale=powers(7),
+                smoothScale=powers(*smoothing),
+                groupList=SIZES,
+                groupListType=1,
             ).on(I32),
         ],
     )
@@ -248,8 +388,12 @@ record(
         *swiglu_quant(x, weight, weightScale, xScale, spans(groupList, 0), dtypes),
         torch.zeros((), dtype=torch.float64),
     ),
-    big=call(fixed(64, 512), fixed(2, 512, 16), None, None, powers(2, 16), powers(64), counts(40, 64)),
-    samples=[call(fixed(8, 9), fixed(3, 9, 12), None, None, powers(3, 12), powers(8), counts(3, 3, 7))],
+    big=call(
+        fixed(64, 512), fixed(2, 512, 16), None, None, powers(2, 16), powers(64), counts(40, 64)
+    ),
+    samples=[
+        call(fixed(8, 9), fixed(3, 9, 12), None, None, powers(3, 12), powers(8), counts(3, 3, 7))
+    ],
 )
 
 
@@ -266,14 +410,33 @@ record(
     "AddLora",
     reference=add_lora,
     scale=lambda y, x, weightB, indices, weightA, layerIdx, scale, yOffset: add_lora(
-        y.abs(), x.abs(), weightB.abs(), indices, None if weightA is None else weightA.abs(), layerIdx, scale, yOffset
+        y.abs(),
+        x.abs(),
+        weightB.abs(),
+        indices,
+        None if weightA is None else weightA.abs(),
+        layerIdx,
+        scale,
+        yOffset,
     ),
     samples=[
         lambda m, k, n: call(
-            T(m, n + 3), T(m, k), T(3, 2, n, 4), T(m, dtype=I32, values=(-1, 3)), T(3, 2, 4, k), 1, 0.5, 2, n
+            T(m, n + 3),
+            T(m, k),
+            T(3, 2, n, 4),
+            T(m, dtype=I32, values=(-1, 3)),
+            T(3, 2, 4, k),
+            1,
+            0.5,
+            2,
+            n,
         ),
         call(T(2, 5), T(2, 4), T(3, 1, 5, 4), counts(2, 0), None, 0, 2, 0, 5),
-        call(T(2, 5), T(2, 4), T(3, 1, 5, 4), counts(3, 0), None, 0, 2, 0, 5, out=Out(2, 5)).faults("3"),
-        call(T(2, 5), T(2, 4), T(3, 1, 5, 4), counts(2, 0), None, 0, 2, 1, 5, out=Out(2, 5)).rejected("yOffset"),
+        call(T(2, 5), T(2, 4), T(3, 1, 5, 4), counts(3, 0), None, 0, 2, 0, 5, out=Out(2, 5)).faults(
+            "3"
+        ),
+        call(
+            T(2, 5), T(2, 4), T(3, 1, 5, 4), counts(2, 0), None, 0, 2, 1, 5, out=Out(2, 5)
+        ).rejected("yOffset"),
     ],
 )

@@ -1,7 +1,4 @@
-from functools import partial
-
 import torch
-
 from harness import ABS, BF16, E4M3, E5M2, F16, F32, I8, I32, Out, T, call, data, record
 from ops.matmul._linear import ACTIVATIONS, codes, linear, packed, saturated, scales, sums, words
 
@@ -49,7 +46,9 @@ QUANT_MATMUL = {
     "scale": quant_matmul_size,
     "out_dtype": F16,
     "timed": per_token(512, 1024, 1024),
-    "peer": lambda x1, x2, x1Scale, x2Scale: (torch._int_mm(x1, x2) * x2Scale).mul_(x1Scale[:, None]),
+    "peer": lambda x1, x2, x1Scale, x2Scale: (torch._int_mm(x1, x2) * x2Scale).mul_(
+        x1Scale[:, None]
+    ),
 }
 
 record(
@@ -63,16 +62,29 @@ record(
         per_token(5, 70, 9, bias=T(9, dtype=BF16)),
         call(codes(2, 1, 3, 9), codes(4, 9, 5), None, scales(1, dtype=BF16), bias=sums(4, 1, 5)),
         call(codes(9, 3), codes(5, 9), None, packed(5), transposeX1=True, transposeX2=True),
-        call(codes(9, 30), codes(30, 5), None, packed(5, offset=-7), bias=sums(5), out=Out(dtype=I8)),
         call(
-            data([[3, 4]]), data([[5, 100], [6, 100]]), None, data([0.25], F32),
-            x2Offset=data([1], F32), out=Out(dtype=I8),
+            codes(9, 30), codes(30, 5), None, packed(5, offset=-7), bias=sums(5), out=Out(dtype=I8)
+        ),
+        call(
+            data([[3, 4]]),
+            data([[5, 100], [6, 100]]),
+            None,
+            data([0.25], F32),
+            x2Offset=data([1], F32),
+            out=Out(dtype=I8),
         ).gives([[11, 127]]),
         call(T(5, 40, dtype=E4M3), T(40, 9, dtype=E5M2), scales(1), scales(9), out=Out(dtype=F32)),
         call(words(5, 8), words(64, 2), scales(5), scales(16), bias=sums(16)),
         call(words(2, 3, 5), words(5, 7), None, packed(1)),
         call(words(3, 8), words(8, 5), scales(3, 1), scales(2, 5), x2Offset=T(2, 5, dtype=F16)),
-        call(codes(2, 64), words(64, 2), scales(2, 1), packed(2, 16), yOffset=T(16, dtype=F32), groupSize=32),
+        call(
+            codes(2, 64),
+            words(64, 2),
+            scales(2, 1),
+            packed(2, 16),
+            yOffset=T(16, dtype=F32),
+            groupSize=32,
+        ),
         call(codes(2, 3), codes(3, 4), None, scales(4), x1Offset=codes(0), yOffset=codes(0)),
         call(codes(2, 3), codes(4, 4), None, scales(4), out=Out(2, 4)).rejected("inner sizes"),
         call(codes(2, 3), codes(3, 4), None, scales(3), out=Out(2, 4)).rejected("x2Scale"),
@@ -104,7 +116,9 @@ for name in ("FusedQuantMatmul", "FusedQuantMatmulWeightNz"):
             lambda m, k, n, kind=("gelu_erf", "gelu_tanh"): call(
                 codes(m, k), codes(k, n), T(m, dtype=F32), scales(n), bias=sums(n), fusedOpType=kind
             ),
-            call(codes(2, 3), codes(3, 4), None, scales(4), fusedOpType="relu").rejected("gelu_erf"),
+            call(codes(2, 3), codes(3, 4), None, scales(4), fusedOpType="relu").rejected(
+                "gelu_erf"
+            ),
         ],
     )
 
@@ -115,7 +129,12 @@ record(
     scale=ABS,
     samples=[
         lambda b, m, k, n: call(
-            codes(b, m, k), codes(b, k, n), scales(b, m), scales(n, dtype=BF16), groupSize=-1, dims=[0]
+            codes(b, m, k),
+            codes(b, k, n),
+            scales(b, m),
+            scales(n, dtype=BF16),
+            groupSize=-1,
+            dims=[0],
         ),
         call(codes(1, 2, 3), codes(1, 3, 4), scales(1, 2), scales(4), dims=[1]).rejected("dims"),
     ],

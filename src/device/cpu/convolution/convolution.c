@@ -4,6 +4,7 @@
 #include "prim/convolution.h"
 
 #include "base/arith.h"
+#include "device/cpu/convolution/by_channel.h"
 #include "device/cpu/convolution/depthwise.h"
 #include "device/cpu/convolution/kernels/unfold.h"
 #include "device/cpu/gemm/gemm.h"
@@ -30,19 +31,25 @@ static bool describe(const fh_step *step, matrices *m) {
   const fh_view *out = &step->operands[FH_CONVOLUTION_OUT].view;
   const fh_convolution_params *params = step->params;
   const int64_t size = fh_dtype_size(image->dtype);
+  fh_filters filters;
+  if (!fh_convolution_filters(weight, &filters)) return false;
+  m->filters = filters.view;
   m->windows = (fh_unfolding){size, image->shape[CHANNEL], image->stride[CHANNEL] * size,
-                              image->stride[BATCH] * size};
+                              image->stride[BATCH] * size, filters.taps_are_outer};
   for (int i = 0; i < FH_CONVOLUTION_AXES; i++) {
     const int axis = SPACE + i;
-    const fh_sliding sliding = params->axes[i];
+    fh_sliding sliding = params->axes[i];
     const int64_t extent = image->shape[axis], taps = weight->shape[axis];
     const int64_t reach = out->shape[axis] * sliding.stride + (taps - 1) * sliding.dilation;
     if (fh_max(reach + fh_abs(sliding.before), extent) >= FH_UNFOLD_MAX_PLACE) return false;
+    if (filters.taps_are_reversed) {
+      sliding.before -= (taps - 1) * sliding.dilation;
+      sliding.dilation *= -1;
+    }
     m->windows.axes[i] = (fh_unfolded_axis){extent, extent > 1 ? image->stride[axis] * size : size,
                                             taps, out->shape[axis], sliding};
   }
-  return fh_convolution_filters(weight, &m->filters, &m->windows.taps_are_outer) &&
-         fh_convolution_planes(out, &m->planes);
+  return fh_convolution_planes(out, &m->planes);
 }
 
 static bool declines(const fh_step *step) {
@@ -51,7 +58,7 @@ static bool declines(const fh_step *step) {
     if (operand->access && !fh_dtype_in(operand->view.dtype, FH_FLOATS)) return true;
   }
   matrices m;
-  return !fh_cpu_suits_depthwise(step) && !describe(step, &m);
+  return !fh_cpu_suits_by_channel(step) && !fh_cpu_suits_depthwise(step) && !describe(step, &m);
 }
 
 // The images lie side by side as columns, so that small ones fill vectors together.
@@ -93,13 +100,40 @@ static void arrange_weight_gradient(const matrices *m, fh_operand *operands,
   source->along_k = true;
 }
 
+// The rows of the image that a reading touches: of each channel or, if it spans images, whole.
+static fh_gemm_lookahead locate(const void *context, const fh_gemm_reading *reading) {
+  const fh_unfolding *u = context;
+  const fh_unfolded_axis *z = &u->axes[0], *y = &u->axes[1], *x = &u->axes[2];
+  const int64_t area = z->taps * y->taps * x->taps, outputs = y->outputs * x->outputs;
+  if (z->size > 1 || z->outputs > 1 || y->size == 1 || y->step <= 0) return (fh_gemm_lookahead){0};
+  const int64_t first = u->taps_are_outer ? reading->run % u->channels : reading->run / area;
+  const int64_t channels =
+      fh_min(u->channels - first, u->taps_are_outer ? reading->runs : reading->runs / area + 1);
+  const int64_t start = reading->start % outputs, last = start + reading->length - 1;
+  uintptr_t at = (uintptr_t)reading->origin + reading->start / outputs * u->image_step +
+                 first * u->channel_step;
+  if (last >= outputs && outputs <= 2 * reading->length && u->channel_step == y->size * y->step) {
+    const int64_t bytes = channels * u->channel_step;
+    return (fh_gemm_lookahead){at, at + bytes, bytes, u->image_step, last / outputs};
+  }
+  const int64_t reach = (y->taps - 1) * y->sliding.dilation;
+  const int64_t top =
+      fh_max(start / x->outputs * y->sliding.stride - y->sliding.before + fh_min(reach, 0), 0);
+  const int64_t bottom =
+      last / x->outputs * y->sliding.stride - y->sliding.before + fh_max(reach, 0);
+  const int64_t bytes = (fh_min(bottom + 1, y->size) - top) * y->step;
+  at += top * y->step;
+  return (fh_gemm_lookahead){at, at + bytes, bytes, u->channel_step, channels - 1};
+}
+
 static void run(const fh_step *step, const fh_cpu_context *context) {
+  if (fh_cpu_suits_by_channel(step)) return fh_cpu_by_channel(step, context);
   if (fh_cpu_suits_depthwise(step)) return fh_cpu_depthwise(step, context);
   matrices m;
   describe(step, &m);
   fh_operand operands[FH_GEMM_OPERAND_COUNT] = {[FH_GEMM_B] = step->operands[FH_CONVOLUTION_IMAGE]};
   fh_gemm_source source = {fh_unfold_kernels[fh_cpu_isa()]->unfold, &m.windows,
-                           operands[FH_GEMM_B].view.dtype};
+                           operands[FH_GEMM_B].view.dtype, .locate = locate};
   if (fh_convolution_finds_weight(step)) {
     arrange_weight_gradient(&m, operands, &source);
   } else {

@@ -178,6 +178,17 @@ static fh_gemm_lookahead rows_ahead(const fh_gemm_job *job, const block *of, int
   return fh_gemm_lookahead_for(&job->operands[operand], &slab);
 }
 
+static fh_gemm_lookahead b_ahead(const fh_gemm_job *job, const fh_gemm_slab *b) {
+  const fh_gemm_source *source = job->source;
+  if (!source || !source->locate || !b->data) {
+    return fh_gemm_lookahead_for(&job->operands[FH_GEMM_B], b);
+  }
+  const fh_gemm_reading reading =
+      source->along_k ? (fh_gemm_reading){b->data, b->line, b->lines, b->k, b->segments * b->depth}
+                      : (fh_gemm_reading){b->data, b->k, b->depth, b->line, b->lines};
+  return source->locate(source->context, &reading);
+}
+
 // An output that fits the nearer caches is likely to be in them, and fetching it only costs time.
 static int64_t bytes_ahead_per_sum(const fh_gemm_job *job) {
   enum { CACHED_BYTES = 4 << 20 };
@@ -202,7 +213,7 @@ static void multiply_chunk(const fh_gemm_job *job, const block *of, const chunk 
     strip.ahead[FH_GEMM_AHEAD_A] = fh_gemm_lookahead_for(&job->operands[FH_GEMM_A], &band);
     for (; done < band_end; done += strip.rows) {
       if (!strip.ahead[FH_GEMM_AHEAD_B].end && of->rows - done <= B_LOOKAHEAD_ROWS) {
-        strip.ahead[FH_GEMM_AHEAD_B] = fh_gemm_lookahead_for(&job->operands[FH_GEMM_B], &next->b);
+        strip.ahead[FH_GEMM_AHEAD_B] = b_ahead(job, &next->b);
       }
       strip.rows = fh_min(band_end - done, FH_GEMM_STRIP_ROWS);
       strip.sums = of->sums + (keeps_sums ? done * of->sums_row : 0);

@@ -168,8 +168,9 @@ static fh_gemm_method byte_method_for(int64_t rows, int64_t columns, const fh_ge
                                       int64_t depth) {
   enum { FEW_ROWS = 12, LONG_RUN = 64 };
   if (rows > FEW_ROWS || depth < LONG_RUN || columns < rows) return FH_GEMM_PACKED;
-  return b->column == 1 ? FH_GEMM_DOTTED
-         : b->row == 1 && columns >= LONG_RUN ? FH_GEMM_STREAMED : FH_GEMM_PACKED;
+  return b->column == 1                       ? FH_GEMM_DOTTED
+         : b->row == 1 && columns >= LONG_RUN ? FH_GEMM_STREAMED
+                                              : FH_GEMM_PACKED;
 }
 
 static void choose_integer_route(fh_gemm_job *job) {
@@ -177,8 +178,9 @@ static void choose_integer_route(fh_gemm_job *job) {
   const fh_gemm_byte_kernels *bytes = byte_kernels[isa];
   job->engine = bytes ? &bytes->engine : fh_gemm_int8_engine[isa];
   job->kernels = fh_gemm_integer_rows[isa];
-  job->method = bytes ? byte_method_for(job->rows, job->columns, &job->operands[FH_GEMM_B], job->depth)
-                      : FH_GEMM_PACKED;
+  job->method =
+      bytes ? byte_method_for(job->rows, job->columns, &job->operands[FH_GEMM_B], job->depth)
+            : FH_GEMM_PACKED;
   if (job->method != FH_GEMM_PACKED) {
     job->stream = job->method == FH_GEMM_DOTTED ? bytes->dot : bytes->stream;
   } else if (is_better_transposed(job)) {

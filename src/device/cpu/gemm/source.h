@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/dtype.h"
+#include "device/cpu/gemm/kernels/gemm.h"
 
 enum { FH_GEMM_MAX_READ_RUNS = 512 };
 
@@ -28,4 +28,6 @@ typedef struct {
   bool along_k;    // whether a run is a column of B, or a row
   // If not 0, the columns of `out` come in runs of this many, which start this many bytes apart.
   int64_t out_run, out_run_stride;
+  // Optional: the memory to fetch ahead for a reading. Along K, its length may span segments.
+  fh_gemm_lookahead (*locate)(const void *context, const fh_gemm_reading *reading);
 } fh_gemm_source;

@@ -101,6 +101,16 @@ SIMD_INLINE void take_outputs(const fh_unfolding *u, position *at, int64_t count
   vector->piece_count = pieces;
 }
 
+SIMD_INLINE lane_set lanes_inside(const fh_unfolding *u, const output_vector *vector,
+                                  const int32_t shift[AXES]) {
+  lane_set inside = ALL_LANES;
+#pragma GCC unroll 3
+  for (int i = 0; i < AXES; i++) {
+    inside &= lanes_where((vu32)(vector->places[i] + shift[i]) < (uint32_t)u->axes[i].size);
+  }
+  return inside;
+}
+
 typedef struct {
   int64_t size, kind;  // constants: the element's bytes, and the step if that is 1 or 2
   int64_t step, from_step, to_step;
@@ -132,15 +142,18 @@ SIMD_INLINE void unfold_by(const fh_unfolding *given, const fh_gemm_reading *rea
   const tap_rows *const end = taps + list_taps(given, reading, taps);
   position at = position_of(reading->start,
                             (int64_t[]){u.axes[0].outputs, u.axes[1].outputs, u.axes[2].outputs});
+  int32_t last_shift[AXES];
+  for (int i = 0; i < AXES; i++) {
+    last_shift[i] = (int32_t)((u.axes[i].taps - 1) * u.axes[i].sliding.dilation);
+  }
   for (int64_t done = 0; done < length; done += VF32_LANES) {
     output_vector vector;
     take_outputs(&u, &at, fh_min(length - done, VF32_LANES), &vector);
+    // Most vectors are clear of the border, and need no test for each tap.
+    const bool is_clear = (lanes_inside(&u, &vector, (int32_t[AXES]){0}) &
+                           lanes_inside(&u, &vector, last_shift)) == ALL_LANES;
     for (const tap_rows *tap = taps; tap < end; tap++) {
-      lane_set inside = ALL_LANES;
-#pragma GCC unroll 3
-      for (int i = 0; i < AXES; i++) {
-        inside &= lanes_where((vu32)(vector.places[i] + tap->shift[i]) < (uint32_t)u.axes[i].size);
-      }
+      const lane_set inside = is_clear ? ALL_LANES : lanes_inside(&u, &vector, tap->shift);
       char *const to = tap->to + done * m.size;
       const piece *each = vector.pieces;
       move_piece(m, to, tap->from + each->offset, tap->channels, each->lanes & inside, true);

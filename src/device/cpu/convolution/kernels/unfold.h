@@ -11,7 +11,7 @@ enum { FH_UNFOLD_MAX_PLACE = 1 << 26 };
 typedef struct {
   int64_t size, step;  // of the image; steps count bytes
   int64_t taps, outputs;
-  fh_sliding sliding;
+  fh_sliding sliding;  // whose dilation may be negative
 } fh_unfolded_axis;
 
 typedef struct {

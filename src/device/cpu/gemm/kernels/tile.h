@@ -114,7 +114,8 @@ SIMD_INLINE void multiply_tile(progress *now, const char *b, float *total, int r
   }
 }
 
-SIMD_INLINE void multiply_panels(fh_gemm_strip *strip, int rows, word_product *product, sum_joiner *join) {
+SIMD_INLINE void multiply_panels(fh_gemm_strip *strip, int rows, word_product *product,
+                                 sum_joiner *join) {
   progress now = {strip, strip->ahead};
   const char *b = strip->b;
   for (int64_t column = 0; column < strip->columns; column += PANEL_COLUMNS, b += strip->b_panel) {

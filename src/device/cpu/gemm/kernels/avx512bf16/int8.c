@@ -1,5 +1,6 @@
 // INT8 products on VNNI, which multiplies unsigned bytes by signed ones. B is made unsigned by
-// adding 128, and 128 times the sum of each row of A is taken off again. All of it wraps, so is exact.
+// adding 128, and 128 times the sum of each row of A is taken off again. All of it wraps, so is
+// exact.
 #include "device/cpu/gemm/kernels/pack.h"
 #include "device/cpu/isa.h"
 
@@ -178,10 +179,12 @@ SIMD_INLINE void dot_step(vf32 sums[DOT_ROWS][DOT_COLUMNS], const fh_gemm_stream
 // The last column stands in for any beyond it, whose sums fall in the padding.
 SIMD_INLINE void dot_tile(const fh_gemm_stream *s, int64_t first_row, int64_t column, int rows) {
   const char *b[DOT_COLUMNS], *const a = s->a + first_row * s->a_row;
-  for (int c = 0; c < DOT_COLUMNS; c++) b[c] = s->b + fh_min(column + c, s->columns - 1) * s->b_step;
+  for (int c = 0; c < DOT_COLUMNS; c++)
+    b[c] = s->b + fh_min(column + c, s->columns - 1) * s->b_step;
   vf32 sums[DOT_ROWS][DOT_COLUMNS] = {0};
   int64_t k = 0;
-  for (; k + VECTOR_BYTES <= s->depth; k += VECTOR_BYTES) dot_step(sums, s, a, b, k, VECTOR_BYTES, rows);
+  for (; k + VECTOR_BYTES <= s->depth; k += VECTOR_BYTES)
+    dot_step(sums, s, a, b, k, VECTOR_BYTES, rows);
   if (k < s->depth) dot_step(sums, s, a, b, k, s->depth - k, rows);
 #pragma GCC unroll 4
   for (int row = 0; row < rows; row++) {
