@@ -121,6 +121,7 @@ def cached(*places, sections=None, head=16, dtype=I64, limit=9, **options):
 BY_POSITION = [
     lambda t, neox=(True, False): cached(t, sections=[0, 0, 0], isNeoxStyle=neox),
     cached(3, 5, sections=[2, 3, 3], head=20, dtype=I32),
+    cached(5),
     cached(3, 5, sections=[2, 3, 2]).rejected("mropeSection"),
     cached(5, head=8).rejected("cosSinCache"),
     cached(50, limit=99).faults("positions"),
@@ -131,5 +132,5 @@ record(
     dtypes=FLOATS,
     reference=from_cache,
     scale=4,
-    samples=[*BY_POSITION[:2], cached(5), cached(3, 5, sections=[4, 2, 2], cacheMode=1)],
+    samples=[*BY_POSITION[:3], cached(3, 5, sections=[4, 2, 2], cacheMode=1)],
 )
