@@ -116,8 +116,9 @@ def step(n, width=5):
 record(
     "AdvanceStep",
     reference=stepped,
-    nonzero="n",
-    samples=[lambda n: step(n), step(30, width=1).faults("out of range")],
+    big=step(20_000),
+    timed=step(20_000),
+    samples=[lambda n=(1, 19): step(n), step(30, width=1).faults("out of range")],
 )
 
 
@@ -136,20 +137,15 @@ def padded_tokens(shape):
     )
 
 
+def guesses(n):
+    tensors = whole(4 * n), whole(n, 6), whole(n, 3), whole(n, limit=4)
+    return call(T(n, 4, values=padded_tokens), *tensors, n, n, 4)
+
+
 record(
     "AdvanceStepV2",
     reference=speculated,
-    nonzero="n",
-    samples=[
-        lambda n: call(
-            T(n, 4, values=padded_tokens),
-            whole(4 * n),
-            whole(n, 6),
-            whole(n, 3),
-            whole(n, limit=4),
-            n,
-            n,
-            4,
-        )
-    ],
+    big=guesses(5000),
+    timed=guesses(5000),
+    samples=[guesses(1), guesses(19)],
 )
