@@ -57,7 +57,7 @@ def grouped(experts: int, m: int, k: int, n: int, dtype: torch.dtype) -> Workloa
     sizes = torch.randint(experts, [m]).bincount(minlength=experts)
     x, weight = random(m, k, dtype=dtype), random(experts, k, n, dtype=dtype)
     out, listed, ends = random(m, n, dtype=dtype), sizes.tolist(), sizes.cumsum(0).int()
-    parts = list(zip(x.split(listed), weight, out.split(listed), strict=True))
+    parts = list(zip(torch.split(x, listed), weight, torch.split(out, listed), strict=True))
 
     def loop() -> torch.Tensor:
         for rows, matrix, results in parts:

@@ -43,7 +43,7 @@ static bool expect_permuted(fh_call *call, const char *name, fh_ints order, cons
 }
 
 void fh_plan_transpose_batch_mat_mul(fh_call *call, const fh_transpose_batch_mat_mul_args *args) {
-  fh_view a, b, out, scale;
+  fh_view a = *args->x1, b = *args->x2, out, scale;
   if (!expect_permuted(call, "permX1", args->perm_x1, args->x1, &a) ||
       !expect_permuted(call, "permX2", args->perm_x2, args->x2, &b) ||
       !fh_expect_shape(call, &b, 3, (int64_t[]){a.shape[0], a.shape[2], b.shape[2]})) {
