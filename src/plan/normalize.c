@@ -5,6 +5,7 @@
 #include "plan/expect.h"
 #include "plan/normalize.ops.h"
 #include "plan/reduce.h"
+#include "prim/rescale.h"
 
 static fh_operand expect_repeated(fh_call *call, const fh_view *view, const fh_view *x) {
   fh_operand operand = fh_reads(view);
@@ -107,6 +108,29 @@ static affine emit_affine(fh_call *call, fh_dtype type, const fh_view *like, con
   return made;
 }
 
+// The first `count` of the primitive's coefficients are given.
+static void emit_rescale(fh_call *call, const fh_view *out, const fh_view *x, const fh_view *grad,
+                         const fh_view *coefficients, int count) {
+  fh_operand operands[FH_RESCALE_OPERANDS] = {expect_part(call, out, FH_WRITE, x, 0, x->rank),
+                                              fh_reads(x), fh_reads(grad)};
+  for (int i = 0; i < FH_RESCALE_COEFFICIENTS; i++) {
+    operands[FH_RESCALE_CENTRE + i] = expect_repeated(call, i < count ? &coefficients[i] : NULL, x);
+  }
+  if (fh_view_count(x) > 0)
+    fh_add_step(call, FH_PRIM_RESCALE, FH_RESCALE_OPERANDS, operands, NULL, 0);
+}
+
+void fh_emit_input_gradient(fh_call *call, const fh_view *out, const fh_input_gradient *terms) {
+  const fh_dtype type = fh_reduce_type(terms->x->dtype);
+  fh_view all = *terms->scale, made[FH_RESCALE_COEFFICIENTS];
+  if (terms->weight) fh_broadcast_shape(&all.rank, all.shape, terms->weight);
+  for (int i = 0; i < FH_RESCALE_COEFFICIENTS; i++)
+    made[i] = fh_add_temporary(call, type, all.rank, all.shape);
+  fh_emit_gather_coefficients(call, type, terms->mean, terms->weight, terms->scale, terms->slope,
+                              terms->shift, &made[0], &made[1], &made[2], &made[3], &made[4]);
+  emit_rescale(call, out, terms->x, terms->grad, made, FH_RESCALE_COEFFICIENTS);
+}
+
 void fh_emit_standardise(fh_call *call, const fh_view *out, const fh_view *x, const fh_view *mean,
                          const fh_view *rstd, const fh_view *weight, const fh_view *bias) {
   if (fh_view_count(x) == 0) return;
@@ -120,7 +144,7 @@ void fh_emit_standardise(fh_call *call, const fh_view *out, const fh_view *x, co
   if (fh_view_count(&all) <= fh_max(fh_view_count(x) / 4, fh_view_count(rstd))) {
     const affine both =
         emit_affine(call, type, &all, mean, rstd, weight ? &weights : NULL, bias ? &biases : NULL);
-    return fh_emit_apply_affine(call, type, x, &both.centre, &both.scale, &both.shift, out);
+    return emit_rescale(call, out, x, NULL, (fh_view[]){both.centre, both.scale, both.shift}, 3);
   }
   const affine first = emit_affine(call, type, rstd, mean, rstd, NULL, NULL);
   fh_emit_apply_two_affines(call, type, x, &first.centre, &first.scale, &first.shift, weight, bias,

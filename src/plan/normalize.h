@@ -29,3 +29,12 @@ int fh_expect_row_like(fh_call *call, const fh_view *weight, const fh_view *x);
 // broadcasts to it. A DOUBLE mean keeps its precision, whatever the dtype of `x`.
 void fh_emit_standardise(fh_call *call, const fh_view *out, const fh_view *x, const fh_view *mean,
                          const fh_view *rstd, const fh_view *weight, const fh_view *bias);
+
+// The input gradient of a norm whose statistics depend on its input:
+//   scale * (grad * weight - (x - mean) * slope - shift)
+// The weight may be null. The gradient has the shape of `x`, and the others broadcast to it.
+typedef struct {
+  const fh_view *grad, *x, *mean, *weight, *scale, *slope, *shift;
+} fh_input_gradient;
+
+void fh_emit_input_gradient(fh_call *call, const fh_view *out, const fh_input_gradient *terms);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/arith.h"
-#include "ops/norm/channels.ops.h"
 #include "plan/convert.h"
 #include "plan/reduce.h"
 
@@ -58,12 +57,4 @@ bool fh_expect_per_group(fh_call *call, const fh_view *view, const fh_view *grou
   if (!fh_expect_shape_loosely(call, view, 2, grouped->shape, column)) return false;
   *column = fh_as_column(column, grouped);
   return true;
-}
-
-void fh_emit_input_gradient(fh_call *call, const fh_view *out, const fh_input_gradient *terms) {
-  const fh_view *x = terms->x;
-  fh_view shaped;
-  if (!fh_expect_shape_loosely(call, out, x->rank, x->shape, &shaped)) return;
-  fh_emit_subtract_projections(call, fh_reduce_type(x->dtype), terms->grad, x, terms->mean,
-                               terms->weight, terms->scale, terms->slope, terms->shift, &shaped);
 }

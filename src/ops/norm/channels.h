@@ -32,12 +32,3 @@ const fh_view *fh_expect_grouped_channels(fh_call *call, const fh_view *view, co
 // A statistic of shape [N, G], as a column of the `grouped` input.
 bool fh_expect_per_group(fh_call *call, const fh_view *view, const fh_view *grouped,
                          fh_view *column);
-
-// The input gradient of a norm whose statistics depend on its input:
-//   scale * (grad * weight - (x - mean) * slope - shift)
-// The weight may be null. All broadcast to `x`.
-typedef struct {
-  const fh_view *grad, *x, *mean, *weight, *scale, *slope, *shift;
-} fh_input_gradient;
-
-void fh_emit_input_gradient(fh_call *call, const fh_view *out, const fh_input_gradient *terms);

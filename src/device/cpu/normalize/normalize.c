@@ -21,6 +21,7 @@ enum {
   MOST_ROWS = 32,
   BATCH_ELEMENTS = 2048,
   SHORTEST_CHANNEL = 32,
+  LONG_CHANNEL = 512,
   FEW_ROWS = 8,  // would leave most lanes of the short rows' kernel idle
 };
 
@@ -277,8 +278,20 @@ static void run_normalize(const fh_step *step, const fh_cpu_context *context) {
                   is_short ? normalize_short_rows : normalize_rows, &job);
 }
 
+// Whether the weight changes every few elements, as for a group norm of small images.
+static bool has_short_channels(const fh_view *weight) {
+  int64_t run = 1;
+  for (int axis = weight->rank - 1;
+       axis >= 0 && (weight->stride[axis] == 0 || weight->shape[axis] == 1); axis--) {
+    run *= weight->shape[axis];
+  }
+  return run >= 4 && run < LONG_CHANNEL && fh_view_count(weight) > STRIP;
+}
+
 static bool declines(const fh_step *step) {
-  return fh_is_walked_crosswise(fh_view_of(step, FH_NORMALIZE_INPUT));
+  const fh_view *weight = fh_optional_view(step, FH_NORMALIZE_WEIGHT);
+  return fh_is_walked_crosswise(fh_view_of(step, FH_NORMALIZE_INPUT)) ||
+         (weight && has_short_channels(weight));
 }
 
 const fh_cpu_driver fh_cpu_normalize = {run_normalize, declines};

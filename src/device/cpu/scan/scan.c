@@ -23,8 +23,10 @@ typedef struct {
   fh_tiling tiling;
 } scan;
 
+// Not a union, which would take each sum from one kind of register to the other and back.
 typedef struct {
-  fh_wide value;
+  double real;
+  int64_t integer;
   int64_t position;
 } running;
 
@@ -35,17 +37,31 @@ typedef struct {
 
 FH_INLINE bool is_extreme(fh_reduce_op op) { return op == FH_REDUCE_MAX || op == FH_REDUCE_MIN; }
 
-FH_INLINE running advance(bool is_real, fh_reduce_op op, running so_far, fh_wide x, int64_t at) {
-  const fh_wide a = so_far.value;
+FH_INLINE running start_from(bool is_real, const fh_wide *x, int64_t at) {
+  return is_real ? (running){.real = x->real, .position = at}
+                 : (running){.integer = x->integer, .position = at};
+}
+
+FH_INLINE void store_value(bool is_real, fh_wide *to, running so_far) {
+  if (is_real) {
+    to->real = so_far.real;
+  } else {
+    to->integer = so_far.integer;
+  }
+}
+
+FH_INLINE running advance(bool is_real, fh_reduce_op op, running a, const fh_wide *next,
+                          int64_t at) {
+  const running x = start_from(is_real, next, at);
   if (is_extreme(op)) {
-    const fh_wide high = op == FH_REDUCE_MAX ? x : a, low = op == FH_REDUCE_MAX ? a : x;
+    const running high = op == FH_REDUCE_MAX ? x : a, low = op == FH_REDUCE_MAX ? a : x;
     const bool wins =
         is_real ? high.real >= low.real || isnan(x.real) : high.integer >= low.integer;
-    return wins ? (running){x, at} : so_far;
+    return wins ? x : a;
   }
-  if (is_real) return (running){{.real = op == FH_REDUCE_SUM ? a.real + x.real : a.real * x.real}};
+  if (is_real) return (running){.real = op == FH_REDUCE_SUM ? a.real + x.real : a.real * x.real};
   const uint64_t left = a.integer, right = x.integer;
-  return (running){{.integer = (int64_t)(op == FH_REDUCE_SUM ? left + right : left * right)}};
+  return (running){.integer = (int64_t)(op == FH_REDUCE_SUM ? left + right : left * right)};
 }
 
 // Scans each row of a patch, in place in work->values. Only a single row can resume.
@@ -55,13 +71,13 @@ FH_INLINE running scan_patch_as(bool is_real, fh_reduce_op op, fh_patch patch, r
     fh_wide *x = work->values + row * patch.n;
     int64_t *positions = work->positions + row * patch.n, i = 0;
     if (patch.start == 0) {
-      so_far = (running){x[i++], 0};
+      so_far = start_from(is_real, &x[i++], 0);
       if (is_extreme(op)) positions[0] = 0;
     }
 #pragma GCC unroll 4
     for (; i < patch.n; i++) {
-      so_far = advance(is_real, op, so_far, x[i], patch.start + i);
-      x[i] = so_far.value;
+      so_far = advance(is_real, op, so_far, &x[i], patch.start + i);
+      store_value(is_real, &x[i], so_far);
       if (is_extreme(op)) positions[i] = so_far.position;
     }
   }
@@ -103,10 +119,11 @@ static void scan_rows(void *context, int64_t begin, int64_t end, void *scratch) 
 
 static void advance_extremes(const scan *job, const fh_wide *x, int64_t n, int64_t at,
                              workspace *work) {
+  const bool is_real = job->type == ACL_DOUBLE;
   for (int64_t i = 0; i < n; i++) {
-    const running so_far = {at ? work->values[i] : x[i], work->positions[i]};
-    const running next = advance(job->type == ACL_DOUBLE, job->op, so_far, x[i], at);
-    work->values[i] = next.value;
+    const running so_far = start_from(is_real, at ? &work->values[i] : &x[i], work->positions[i]);
+    const running next = advance(is_real, job->op, so_far, &x[i], at);
+    store_value(is_real, &work->values[i], next);
     work->positions[i] = next.position;
   }
 }
