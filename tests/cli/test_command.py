@@ -120,7 +120,7 @@ def test_run_passes_on_arguments_and_status(command, tmp_path):
 
 def test_ops_lists_every_operator(command):
     listed = {operator["name"]: operator for operator in json.loads(command("ops", "--json"))}
-    assert set(listed) == {f"aclnn{name}" for name in dir(foothill.ops)}
+    assert set(listed) == {getattr(foothill.ops, name).symbol for name in dir(foothill.ops)}
     x1 = listed["aclnnTransposeQuantBatchMatMul"]["tensors"][0]
     assert (x1["name"], x1["dtypes"]) == ("x1", ["FLOAT8_E5M2", "FLOAT8_E4M3FN"])
 

@@ -4,9 +4,9 @@ import ctypes
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 import foothill
+import torch
 from foothill._arguments import Arguments
 
 from .dtypes import BF16, F16, F32, decode, element_type, encode, torch_dtype
@@ -23,6 +23,7 @@ class Imitation:
 
     def __init__(self, name, signature, compute, dtypes=(F32, F16, BF16), refuse=None):
         self.name, self.compute, self.refuse = name, compute, refuse
+        self.symbol = f"aclnn{name}"
         allowed = tuple(map(foothill.DType.of, dtypes))
         self.parameters = [_parameter(*word.split(":"), allowed) for word in signature.split()]
 

@@ -22,7 +22,9 @@ def random(*shape):
     return torch.randn(shape, generator=torch.Generator().manual_seed(sum(shape)))
 
 
-@pytest.mark.parametrize("name", [d.name for d in foothill.DType if d.name != "int4"])
+@pytest.mark.parametrize(
+    "name", [d.name for d in foothill.DType if not re.match("(int|float)4", d.name)]
+)
 def test_views_keep_their_memory_strides_and_dtype(name):
     tensor = torch.empty(6, 8, dtype=getattr(torch, name))[1::2, 2:].T
     view = as_tensor(tensor)
@@ -36,7 +38,7 @@ def test_views_keep_their_memory_strides_and_dtype(name):
 def test_dtype_numbers_are_the_headers():
     spelling = {"float32": "FLOAT", "float64": "DOUBLE", "bfloat16": "BF16"}
     for dtype in foothill.DType:
-        name = spelling.get(dtype.name, dtype.name.removesuffix("fnu").upper())
+        name = spelling.get(dtype.name, re.sub("fnu$|(?<=m[12])fn$", "", dtype.name).upper())
         assert dtype == getattr(api(), f"ACL_{name}")
 
 
