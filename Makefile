@@ -44,7 +44,8 @@ test-cuda-simulated: all
 	@tools/setup test
 	cmake --build $(BUILD) --target simulated_cuda
 	printf '[\n]\n' >$(BUILD)/simulated/trace.json
-	$(PYTHON) -m pytest -q --device simulated --timeline $(BUILD)/simulated/trace.json tests/ops tests/cuda
+	$(PYTHON) -m pytest -q --device simulated --timeline $(BUILD)/simulated/trace.json \
+	  tests/ops tests/cuda $(PYTEST_FLAGS)
 	$(PYTHON) tests/cuda/check_routes.py $(BUILD)/bin/foothill $(BUILD)/simulated/trace.json
 	cmake --build $(BUILD) --target check_kernels
 
