@@ -22,7 +22,8 @@ if(OPENBLAS_ARCHIVE AND OPENBLAS_NOTICE)
   add_numerics_module(foothill_lapack src/device/cpu/factor/module/lapack.c
     "${OPENBLAS_NOTICE}" OpenBLAS)
   target_link_libraries(foothill_lapack PRIVATE "${OPENBLAS_ARCHIVE}" m)
-  target_link_options(foothill_lapack PRIVATE LINKER:--strip-all)
+  target_link_options(foothill_lapack PRIVATE 
+    LINKER:--strip-all,--wrap=blas_memory_alloc,--wrap=blas_memory_free)
   find_file(LAPACK_NOTICE liblapack3/copyright PATH_SUFFIXES ../share/doc REQUIRED)
   install(FILES "${LAPACK_NOTICE}" DESTINATION share/licenses/LAPACK RENAME LICENSE)
 else()

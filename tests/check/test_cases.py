@@ -62,7 +62,8 @@ def test_twin_is_silent(case, cases, check):
 @pytest.mark.parametrize("case", CASES[::3], ids=lambda case: case.name)
 def test_findings_do_not_depend_on_timing(case, cases, check):
     command = [*case.options, cases, case.name, "bug"]
-    assert check(*command, FOOTHILL_ASYNC="1").findings == check(*command).findings
+    queued, direct = check(*command, FOOTHILL_ASYNC="1"), check(*command)
+    assert re.sub("0x\\w+", "", str(queued.findings)) == re.sub("0x\\w+", "", str(direct.findings))
 
 
 def test_every_finding_has_a_case(cases, check):

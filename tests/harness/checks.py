@@ -97,7 +97,14 @@ def results_past_32_bits(record):
         case for case in _small_valid_cases(record) if all(0 not in o.shape for o in case.operands)
     ]
     for case in random.Random(record.tested).choices(cases, k=_FAR_CASES):
-        _run(case, FarBuffer)
+        _run(case, partial(_far_home, case))
+
+
+def _far_home(case, operand):
+    """An output that may shrink on an inner axis must be dense."""
+    expectation = case.expected.get(operand)
+    may_shrink = expectation and expectation.leading and len(operand.shape) > 1
+    return (DeviceBuffer if may_shrink else FarBuffer)(operand)
 
 
 def spoilt_calls(record):

@@ -12,7 +12,7 @@ def generate(source_root, tmp_path):
     """Runs the generator on one schema, and gives its message or a reader of what it wrote."""
     root = tmp_path / "project"
     shutil.copytree(source_root / "include", root / "include")
-    shutil.copytree(source_root / "src/device/cuda", root / "src/device/cuda")
+    shutil.copytree(source_root / "src", root / "src", ignore=shutil.ignore_patterns("*ops", "*.c"))
     for name in ("prim/map_functions.table", "plan/library.ops", "plan/complex.ops"):
         (root / "src" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source_root / "src" / name, root / "src" / name)

@@ -51,7 +51,8 @@ def is_repeatable(op):
 
 
 def samples_of(op, dtype, config):
-    samples = [(s.input, s.args, s.kwargs) for s in op.sample_inputs("cpu", dtype, set_seed=False)]
+    # `op.sample_inputs` would inspect the stack, which takes longer than the test.
+    samples = [(s.input, s.args, s.kwargs) for s in op.sample_inputs_func(op, "cpu", dtype, False)]
     if config.getoption("exhaustive") or len(samples) <= QUICK_SAMPLES:
         return samples
     return random.Random(op.full_name).sample(samples, QUICK_SAMPLES)

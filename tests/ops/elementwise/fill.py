@@ -154,7 +154,7 @@ record(
     big=call(-3, 7.5, 300_000).on(F32),
     samples=[
         lambda n: call(-3, 7.5, n).on(*FLOATING, C64),
-        call(-3.5, 7.5, 7).on(I32),
+        call(-3.5, 7.5, 8).on(I32),  # With 7, PyTorch rounds the exact middle, 2, down to 1.
         call(1 + 2j, -1j, 4).on(C64),
         call(-1.5e308, 1.5e308, 3).on(F64).gives([-1.5e308, 0, 1.5e308]),
         call(0, 1, 3, out=Out(4)).on(F32).rejected("expected 3"),

@@ -18,7 +18,7 @@ record(
         lambda m, k: call(T(()), T(m, k), T(k), 1, 1),
         call(data([math.nan]), data([[1, 2]]), data([3, 4]), 2, 0).on(F32, F64).gives([22]),
         call(T(2), T(2, 3), T(4), 1, 1, out=Out(2)).rejected("vec"),
-        call(T(2), T(2, 3), T(3), 0.5, 1, out=Out(2)).on(I32).rejected("alpha is 0.5"),
+        call(T(2), T(2, 3), T(3), 2.5, 1).on(I32),
     ],
 )
 

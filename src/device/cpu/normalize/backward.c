@@ -16,7 +16,7 @@ FH_KERNEL_TABLES(fh_normalize_backward_kernels, fh_normalize_backward_kernel_set
 enum {
   LONGEST_ROW = 32768,
   BATCH_ELEMENTS = 1024,
-  BLOCK_ROWS = 64,  // summed in FP32 before FP64 takes over
+  BLOCK_ROWS = 32,  // summed in FP32 before FP64 takes over
   MOST_PARTS = 64,
   PART_ELEMENTS = 32768,  // the least that is worth a task
   // Buffers that are used together start on different cache sets.

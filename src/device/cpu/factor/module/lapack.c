@@ -1,6 +1,7 @@
 // Linked with OpenBLAS's archive, whose symbols stay hidden.
 #include "device/cpu/factor/lapack.h"
 
+#include <pthread.h>
 #include <string.h>
 
 fh_getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
@@ -17,6 +18,28 @@ const fh_lapack foothill_lapack[FH_DTYPE_LIMIT] = {
     [ACL_COMPLEX64] = {cgetrf_, cgetri_, cpotrf_, cgeqrf_, cungqr_, ctrsm_},
     [ACL_COMPLEX128] = {zgetrf_, zgetri_, zpotrf_, zgeqrf_, zungqr_, ztrsm_},
 };
+
+// The serial build hands out its buffers without a lock, and our threads call it side by side. The
+// linker sends its calls here.
+static pthread_mutex_t buffers = PTHREAD_MUTEX_INITIALIZER;
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+void *__real_blas_memory_alloc(int position);
+void __real_blas_memory_free(void *buffer);
+
+void *__wrap_blas_memory_alloc(int position) {
+  pthread_mutex_lock(&buffers);
+  void *buffer = __real_blas_memory_alloc(position);
+  pthread_mutex_unlock(&buffers);
+  return buffer;
+}
+
+void __wrap_blas_memory_free(void *buffer) {
+  pthread_mutex_lock(&buffers);
+  __real_blas_memory_free(buffer);
+  pthread_mutex_unlock(&buffers);
+}
+// NOLINTEND(bugprone-reserved-identifier)
 
 // LAPACK's own would print. The routine that calls it reports through `info` as well.
 void xerbla_(void) {}
