@@ -9,9 +9,8 @@ import sys
 import time
 from collections.abc import Callable
 
-import torch.distributed as dist
-
 import torch
+import torch.distributed as dist
 
 ROUNDS = 7
 BYTES_PER_ROUND = 16 << 20

@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import foothill
 import torch
+
+import foothill
 from foothill._runtime import borrowed_stream, start
 from foothill._tensor import as_tensor
 from foothill.capi import api, check

@@ -11,8 +11,9 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
-import foothill
 import torch
+
+import foothill
 from foothill.capi import api, check
 
 from . import cases, gpu

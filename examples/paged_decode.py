@@ -10,10 +10,9 @@ import itertools
 import sys
 from typing import Any
 
+import torch
 import torch_npu
 import transformers
-
-import torch
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PAGE_SIZE = 16

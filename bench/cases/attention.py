@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+import torch
 from torch.nn.functional import scaled_dot_product_attention
 
 import foothill
-import torch
 
 from ..case import DTYPE_LABELS, Case, Compiled, Route, Workload, dims, random
 

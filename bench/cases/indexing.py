@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy
-
 import torch
 
 from ..case import Case, Route, Workload, random

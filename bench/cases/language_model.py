@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from torch.nn.functional import scaled_dot_product_attention
-
 import torch
+from torch.nn.functional import scaled_dot_product_attention
 
 from ..case import DTYPE_LABELS, Case, Route, Workload, dims, has_onednn_kernel, random
 

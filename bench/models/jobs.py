@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import transformers as hf
-
 import torch
+import transformers as hf
 
 Step = Callable[[], torch.Tensor]
 

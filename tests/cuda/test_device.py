@@ -5,9 +5,9 @@ import threading
 from dataclasses import replace
 
 import pytest
+import torch
 
 import foothill
-import torch
 from foothill import ops
 from foothill._runtime import borrowed_stream, start
 from foothill._tensor import as_tensor

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-
 import torch
 
 from .dtypes import F32, F64, I64, rounded

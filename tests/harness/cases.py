@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import torch
 
 import foothill
-import torch
 from foothill.capi import api, check
 
 from .functions import each, members

@@ -3,7 +3,6 @@
 from functools import cache
 
 import numpy as np
-
 import torch
 
 F16, BF16, F32, F64 = torch.float16, torch.bfloat16, torch.float32, torch.float64

@@ -4,9 +4,9 @@ import ctypes
 from dataclasses import replace
 
 import numpy as np
+import torch
 
 import foothill
-import torch
 from foothill._arguments import Arguments
 
 from .dtypes import BF16, F16, F32, decode, element_type, encode, torch_dtype

@@ -3,8 +3,9 @@
 import math
 from dataclasses import replace
 
-import foothill
 import torch
+
+import foothill
 
 from .dtypes import torch_dtypes
 from .memory import FencedBuffer

@@ -3,8 +3,8 @@
 import ctypes
 
 import pytest
-
 import torch
+
 from foothill.capi import AclError, api, check
 from harness.ranks import Rank, communicator, handle_from, on_each
 

@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-
 import torch
+
 from foothill.capi import AclError, api, check
 from harness.ranks import Rank, communicator, on_each, root_info, together
 

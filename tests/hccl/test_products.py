@@ -1,8 +1,8 @@
 """The fused products on several ranks. Their records cover layouts and dtypes, on one."""
 
 import pytest
-
 import torch
+
 from foothill import ops
 from foothill.capi import AclError
 from harness.ranks import Rank, communicator, on_each

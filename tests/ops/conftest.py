@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
-
 import torch
+
 from harness import checks, memory, records
 
 torch.set_num_threads(1)  # The references are small, and idle OpenMP threads spin.

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import ml_dtypes
 import numpy as np
 import pytest
+import torch
 
 import foothill
-import torch
 from foothill import ops
 from foothill._stubs import stubs
 from foothill._tensor import as_tensor

@@ -7,9 +7,8 @@ names the finding, and `# other` marks the line that the report must point to as
 import contextlib
 import sys
 
-import torch_npu  # noqa: F401
-
 import torch
+import torch_npu  # noqa: F401
 
 
 def pinned(*values):

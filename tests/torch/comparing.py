@@ -2,10 +2,9 @@
 
 import os
 
+import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_map_only
-
-import torch
 
 
 class ClientsGelu(TorchFunctionMode):

@@ -7,9 +7,8 @@ import sys
 import textwrap
 
 import pytest
-import torch_npu  # noqa: F401
-
 import torch
+import torch_npu  # noqa: F401
 
 
 def pytest_addoption(parser):

@@ -11,17 +11,16 @@ import sys
 import traceback
 from pathlib import Path
 
+import torch
 import torch.distributed as dist
 import torch_npu
+from torch import nn
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import fully_shard
 from torch.distributed.pipelining import PipelineStage, Schedule1F1B
 from torch.distributed.tensor import DTensor
 from torch.distributed.tensor.parallel import ColwiseParallel, RowwiseParallel, parallelize_module
 from torch.nn.parallel import DistributedDataParallel
-
-import torch
-from torch import nn
 
 RANK, SIZE = (int(os.environ.get(name, 0)) for name in ("RANK", "WORLD_SIZE"))
 BATCH, WIDTH, STEPS = 24, 12, 3

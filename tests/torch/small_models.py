@@ -2,9 +2,8 @@
 
 from types import SimpleNamespace
 
-import transformers as hf
-
 import torch
+import transformers as hf
 
 WORDS = 97
 LAYERS = {"num_hidden_layers": 2, "num_attention_heads": 4}

@@ -5,11 +5,10 @@ import copy
 from pathlib import Path
 
 import pytest
+import torch
 import transformers as hf
 from comparing import ClientsGelu, errors, gradients, moved, on_host
 from torch.utils._pytree import tree_leaves
-
-import torch
 
 # Every configuration that has one of these settings gets its value.
 SMALL = {

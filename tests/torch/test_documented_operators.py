@@ -3,10 +3,9 @@
 import copy
 
 import pytest
+import torch
 import torch_npu
 from comparing import errors, gradients, moved, on_host
-
-import torch
 
 pytestmark = pytest.mark.usefixtures("stays_on_the_device")
 

@@ -5,11 +5,10 @@ import itertools
 
 import pytest
 import small_models
+import torch
 import torch_npu
 from comparing import errors, gradients, moved, on_host
 from torch.nn.functional import scaled_dot_product_attention
-
-import torch
 
 pytestmark = pytest.mark.usefixtures("stays_on_the_device")
 LENGTHS = (70, 1, 19, 33)

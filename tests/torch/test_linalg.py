@@ -1,7 +1,6 @@
 """Factorisations and transforms through torch_npu, whose process has a LAPACK of its own."""
 
 import pytest
-
 import torch
 
 

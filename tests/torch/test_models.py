@@ -4,10 +4,9 @@ import copy
 import sys
 
 import pytest
+import torch
 from comparing import ClientsGelu, errors, gradients, moved, on_host
 from small_models import MODELS
-
-import torch
 
 pytestmark = pytest.mark.usefixtures("stays_on_the_device")
 each_model = pytest.mark.parametrize("make", MODELS)

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 import small_models
+import torch
 import transformers as hf
 from test_pretrained import download
-
-import torch
 
 pytestmark = pytest.mark.usefixtures("stays_on_the_device")
 example = runpy.run_path(str(Path(__file__).parents[2] / "examples/paged_decode.py"))

@@ -3,10 +3,9 @@
 import copy
 
 import pytest
+import torch
 import transformers as hf
 from comparing import ClientsGelu, moved
-
-import torch
 
 pytestmark = [pytest.mark.pretrained, pytest.mark.usefixtures("stays_on_the_device")]
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"

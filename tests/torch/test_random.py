@@ -1,9 +1,8 @@
 """Seeded draws through torch_npu. A wrong prototype shows as a wrong distribution."""
 
 import pytest
-from torch.distributions import Exponential, Normal, Uniform
-
 import torch
+from torch.distributions import Exponential, Normal, Uniform
 
 pytestmark = pytest.mark.usefixtures("stays_on_the_device")
 N = 50_000

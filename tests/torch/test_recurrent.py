@@ -3,12 +3,11 @@
 import copy
 
 import pytest
+import torch
 from comparing import errors, gradients, on_host
+from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torch.utils._pytree import tree_leaves
-
-import torch
-from torch import nn
 
 pytestmark = pytest.mark.usefixtures("stays_on_the_device")
 

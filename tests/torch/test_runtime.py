@@ -4,10 +4,9 @@ import os
 from pathlib import Path
 
 import pytest
+import torch
 import torch_npu
 from torch.utils.data import DataLoader, TensorDataset
-
-import torch
 
 pytestmark = pytest.mark.usefixtures("stays_on_the_device")
 

@@ -3,8 +3,9 @@
 import inspect
 import math
 
-import foothill
 import torch
+
+import foothill
 
 NO_WINDOW = 2**31 - 1
 

@@ -2,10 +2,10 @@
 
 import itertools
 
+import torch
 import torch.nn.functional as F
 
 import foothill
-import torch
 from harness import BF16, BOOL, F16, F32, U8, T, call, data, gradient, record
 from ops.attention._reference import (
     NO_WINDOW,

@@ -2,9 +2,9 @@
 
 import math
 
+import torch
 import torch.nn.functional as F
 
-import torch
 from harness import BF16, BOOL, E4M3, F16, F32, I8, I32, U8, Out, T, call, data, record
 from ops.attention._reference import (
     NO_WINDOW,

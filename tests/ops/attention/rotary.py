@@ -1,4 +1,5 @@
 import torch
+
 from harness import F16, F32, FLOATS, I32, I64, Out, T, call, data, gradient, record
 from ops.attention._reference import rope
 

@@ -3,6 +3,7 @@
 import math
 
 import torch
+
 from harness import F32, FLOATS, I64, Out, T, call, data, record
 from ops.attention._reference import runs_between
 

@@ -1,9 +1,9 @@
 import itertools
 import math
 
+import torch
 from torch.nn import functional
 
-import torch
 from harness import ABS, BF16, F16, F32, F64, Out, T, call, data, record
 
 

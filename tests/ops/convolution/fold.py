@@ -1,6 +1,6 @@
+import torch
 from torch.nn import functional
 
-import torch
 from harness import ABS, BF16, C64, F32, I64, Out, T, call, data, record
 
 

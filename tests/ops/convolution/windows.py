@@ -1,6 +1,6 @@
+import torch
 from torch.nn import functional
 
-import torch
 from harness import Out, T, call, opinfo, record
 
 

@@ -1,6 +1,6 @@
+import torch
 import torch.nn.functional as F
 
-import torch
 from harness import F32, F64, I8, I64, SPECIAL, T, call, data, record
 from ops.elementwise._samples import FLOATING, WORKING_FLOATS, unary_samples
 

@@ -1,6 +1,6 @@
+import torch
 import torch.nn.functional as F
 
-import torch
 from harness import C64, F32, T, call, data, gradient, record
 from ops.elementwise._samples import WORKING_FLOATS
 

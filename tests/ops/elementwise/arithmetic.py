@@ -1,5 +1,6 @@
-import foothill
 import torch
+
+import foothill
 from harness import (
     BF16,
     BOOL,

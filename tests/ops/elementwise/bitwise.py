@@ -1,4 +1,5 @@
 import torch
+
 from harness import BOOL, I8, I32, I64, U8, U64, T, call, data, record
 
 DTYPES = (I32, BOOL, U8, I64)

@@ -1,6 +1,7 @@
 import math
 
 import torch
+
 from harness import BOOL, F32, I8, I32, SPECIAL, Out, T, call, data, opinfo, record
 from ops.elementwise._samples import FLOATING, NUMBERS, WORKING, binary_samples, unary_samples
 

@@ -3,6 +3,7 @@
 import math
 
 import torch
+
 from harness import (
     ABS,
     BOOL,

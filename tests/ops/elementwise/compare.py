@@ -2,6 +2,7 @@ import math
 import operator
 
 import torch
+
 from harness import (
     BOOL,
     C64,

@@ -1,6 +1,7 @@
 import math
 
 import torch
+
 from harness import (
     BF16,
     BOOL,

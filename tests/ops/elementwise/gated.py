@@ -1,6 +1,6 @@
+import torch
 import torch.nn.functional as F
 
-import torch
 from harness import F32, I64, Out, T, call, data, gradient, record
 from ops.elementwise._samples import WORKING_FLOATS
 

@@ -1,4 +1,5 @@
 import torch
+
 from harness import C64, F32, F64, I32, I64, INTS, SPECIAL, Out, T, call, data, record
 from ops.elementwise._samples import COMPLEX, FLOATING, NUMBERS, binary_samples, unary_samples
 

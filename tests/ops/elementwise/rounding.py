@@ -3,6 +3,7 @@
 import math
 
 import torch
+
 from harness import BF16, F16, F32, F64, I8, I32, I64, SPECIAL, U8, Out, T, call, data, record
 from ops.elementwise._samples import WORKING, every_pair
 

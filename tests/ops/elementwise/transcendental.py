@@ -1,7 +1,8 @@
 import math
 
-import foothill
 import torch
+
+import foothill
 from harness import C64, F16, F32, F64, I32, SPECIAL, Out, T, call, data, record
 from ops.elementwise._samples import COMPLEX, WORKING_FLOATS, every_pair
 

@@ -1,4 +1,5 @@
 import torch
+
 from harness import BOOL, C64, F32, I32, SPECIAL, Out, T, call, data, record
 from ops.elementwise._samples import COMPLEX, NUMBERS, unary_samples
 

@@ -1,4 +1,5 @@
 import torch
+
 from harness import C64, F32, F64, Out, T, call, record
 
 # Each way to transform: by halves, directly, and as a convolution.

@@ -1,6 +1,7 @@
 import itertools
 
 import torch
+
 from harness import ABS, BF16, F32, F64, I32, I64, U8, Out, T, call, data, record
 from ops.indexing._samples import places
 

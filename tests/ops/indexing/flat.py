@@ -1,6 +1,6 @@
 import numpy as np
-
 import torch
+
 from harness import BF16, BOOL, C64, F32, I32, I64, U8, Out, T, call, data, record
 from ops.indexing._samples import mask, places
 

@@ -1,4 +1,5 @@
 import torch
+
 from harness import BOOL, F32, I64, SPECIAL, U8, Out, T, call, data, opinfo, record
 
 

@@ -1,4 +1,5 @@
 import torch
+
 from harness import ABS, BF16, F16, F32, F64, I32, I64, Out, T, call, data, record
 
 

@@ -1,6 +1,6 @@
 import numpy as np
-
 import torch
+
 from harness import (
     ABS,
     BF16,

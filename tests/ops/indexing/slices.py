@@ -1,6 +1,6 @@
 import numpy as np
-
 import torch
+
 from harness import ABS, BF16, BOOL, C64, F16, F32, I32, I64, Out, T, call, data, opinfo, record
 from ops.indexing._samples import places
 

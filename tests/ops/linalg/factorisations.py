@@ -1,7 +1,7 @@
 import pytest
+import torch
 
 import foothill
-import torch
 from harness import F32, F64, Out, T, call, data, record
 
 MATRICES = [(5, 5), (2, 1, 3, 17, 17), (1, 1), (0, 3, 3), (2, 0, 0), (70, 70)]

@@ -1,6 +1,7 @@
 import math
 
 import torch
+
 from harness import C64, Out, Same, T, call, data, record
 
 EITHER = (False, True)

@@ -1,6 +1,6 @@
+import torch
 import torch.nn.functional as F
 
-import torch
 from harness import BF16, F16, F32, I32, I64, U8, Out, T, call, data, gradient, record
 
 REDUCTIONS = ("mean", "none", "sum")

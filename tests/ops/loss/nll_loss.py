@@ -1,6 +1,7 @@
 import math
 
 import torch
+
 from harness import F32, I32, I64, U8, Out, T, call, data, gradient, record
 
 REDUCTIONS = (1, 0, 2)

@@ -1,6 +1,6 @@
+import torch
 import torch.nn.functional as F
 
-import torch
 from harness import BF16, C64, F32, F64, I64, Out, T, call, data, gradient, record
 
 REDUCTIONS = (1, 0, 2)

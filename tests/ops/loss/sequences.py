@@ -1,8 +1,8 @@
 import math
 
+import torch
 import torch.nn.functional as F
 
-import torch
 from harness import F16, F32, F64, I32, I64, Out, T, call, data, record
 
 

@@ -1,8 +1,8 @@
 """The formula that the quantised and grouped products share, and their kinds of argument."""
 
+import torch
 from torch.nn import functional
 
-import torch
 from harness import F32, I8, I32, I64, T, data
 
 ACTIVATIONS = {

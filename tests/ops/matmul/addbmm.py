@@ -2,9 +2,9 @@ import mmap
 from math import inf, nan
 
 import pytest
+import torch
 
 import foothill
-import torch
 from harness import (
     ABS,
     BF16,

@@ -1,6 +1,6 @@
+import torch
 from torch.nn import functional
 
-import torch
 from harness import ABS, BF16, F16, F32, I8, I32, Out, T, call, data, record
 from ops.matmul._linear import (
     ACTIVATIONS,

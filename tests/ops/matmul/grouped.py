@@ -1,4 +1,5 @@
 import torch
+
 from harness import ABS, BF16, E4M3, F16, F32, I8, I32, Out, T, call, record
 from ops.matmul._linear import (
     ACTIVATIONS,

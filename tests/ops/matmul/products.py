@@ -1,8 +1,8 @@
 import ctypes
 
 import pytest
-
 import torch
+
 from foothill.capi import api
 from harness import (
     ABS,

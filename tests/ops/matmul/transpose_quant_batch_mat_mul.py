@@ -1,4 +1,5 @@
 import torch
+
 from harness import ABS, BF16, E4M3, E5M2, F16, F32, Out, T, call, data, record
 
 PAIRS = [(E4M3, E4M3), (E4M3, E5M2), (E5M2, E4M3), (E5M2, E5M2)]

@@ -3,6 +3,7 @@
 import math
 
 import torch
+
 from harness import ABS, BF16, BOOL, C64, F16, F32, F64, I32, I64, Out, T, call, data, record
 
 record(

@@ -1,6 +1,7 @@
 import math
 
 import torch
+
 from harness import ABS, BF16, F16, F32, I8, INT4, Out, T, call, data, record
 
 

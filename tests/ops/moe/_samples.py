@@ -1,4 +1,5 @@
 import torch
+
 from harness import I32, T, data
 
 

@@ -1,4 +1,5 @@
 import torch
+
 from harness import BF16, BOOL, F32, I32, I64, Out, T, call, record
 from ops.moe._samples import choices
 

@@ -1,4 +1,5 @@
 import torch
+
 from harness import ABS, BF16, F32, I32, Out, T, call, data, record
 from ops.moe._samples import choices, ints, rows_or_zeros, shuffled
 

@@ -1,4 +1,5 @@
 import torch
+
 from harness import BF16, F16, F32, I8, I32, I64, Out, T, call, data, record
 from ops.moe._samples import choices, ints
 

@@ -1,4 +1,5 @@
 import torch
+
 from harness import BF16, BOOL, F32, I8, I32, Out, T, call, data, record
 from ops.moe._samples import ints
 

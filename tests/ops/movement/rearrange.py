@@ -1,6 +1,6 @@
 import numpy as np
-
 import torch
+
 from harness import C128, F16, F32, F64, I32, I64, U8, Out, T, call, data, listed, opinfo, record
 
 WIDTHS = (U8, F16, F32, F64, C128)

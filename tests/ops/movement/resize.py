@@ -1,4 +1,5 @@
 import torch
+
 from harness import C64, E4M3, F16, F32, F64, U8, Out, T, call, data, record
 
 WIDTHS = (U8, F16, F32, F64)

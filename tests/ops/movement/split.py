@@ -1,4 +1,5 @@
 import torch
+
 from harness import BF16, F16, F32, F64, I64, Out, T, call, record
 
 record(

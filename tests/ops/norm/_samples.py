@@ -1,4 +1,5 @@
 import torch
+
 from harness import F32, F64
 
 EPS = 1e-5

@@ -1,6 +1,6 @@
+import torch
 import torch.nn.functional as F
 
-import torch
 from harness import BF16, F32, NULLPTR, Out, T, call, data, record
 from ops.norm._samples import EPS, MASKS, TERMS, masked, offset_rows, statistics_dtype
 

@@ -1,4 +1,5 @@
 import torch
+
 from harness import F16, F32, Out, T, call, gradient, record
 from ops.norm._samples import EPS, MASKS, TERMS, masked, offset_rows, statistics_dtype
 

@@ -1,4 +1,5 @@
 import torch
+
 from harness import BF16, F16, F32, T, call, gradient, record
 from ops.norm._samples import EPS, TERMS
 

@@ -1,4 +1,5 @@
 import torch
+
 from harness import BF16, F16, F32, Out, Same, T, call, data, gradient, opinfo, record
 from ops.norm._samples import EPS, MASKS, TERMS, masked, offset_rows, statistics_dtype
 

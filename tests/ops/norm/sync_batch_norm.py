@@ -1,6 +1,7 @@
 """PyTorch has these only for GPUs, so the references are formulas."""
 
 import torch
+
 from harness import BF16, F32, I32, Out, T, call, data, record
 from ops.norm._samples import EPS, TERMS
 

@@ -1,4 +1,5 @@
 import torch
+
 from harness import ABS, BOOL, C64, C128, F32, F64, FLOATS, I32, SPECIAL, Out, T, call, data, record
 
 record(

@@ -1,9 +1,9 @@
 import math
 
+import torch
 from torch.optim.adamw import adamw
 from torch.optim.sgd import sgd
 
-import torch
 from harness import BF16, F32, F64, I32, I64, T, call, data, record
 
 DTYPES = (F32, BF16, F64)

@@ -1,10 +1,10 @@
 import math
 
 import pytest
+import torch
 from torch.nn import functional
 
 import foothill
-import torch
 from harness import (
     ABS,
     BF16,

@@ -1,8 +1,8 @@
 """What the quantisers' references share. A code is left unrounded: see the option `quantised`."""
 
+import torch
 import torch.nn.functional as F
 
-import torch
 from harness import E4M3, E5M2, I8, I32, INT4, U8
 
 RANGES = {

@@ -1,6 +1,6 @@
+import torch
 import torch.nn.functional as F
 
-import torch
 from harness import BF16, E4M3, E8M0, F32, I8, I32, I64, INT4, Out, T, call, data, record
 from ops.quantize._formats import (
     RANGES,

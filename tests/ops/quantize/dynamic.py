@@ -1,6 +1,6 @@
+import torch
 import torch.nn.functional as F
 
-import torch
 from harness import BF16, E4M3, F16, F32, I8, I32, Out, T, call, data, record
 from ops.quantize._formats import RANGES, by_group, codes, given, largest, per_token
 

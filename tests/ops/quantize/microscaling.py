@@ -1,9 +1,9 @@
 import math
 
 import pytest
+import torch
 
 import foothill
-import torch
 from harness import BF16, E4M3, E5M2, E8M0, F32, Out, T, call, record
 from ops.quantize._formats import RANGES, microscaled
 

@@ -3,7 +3,6 @@
 from functools import wraps
 
 import numpy as np
-
 import torch
 
 _LOW = np.uint64(0xFFFFFFFF)

@@ -1,7 +1,7 @@
 import pytest
+import torch
 
 import foothill
-import torch
 from harness import BF16, F16, F32, F64, I64, T, call, data, record
 from ops.random._philox import by_parts, open_uniform, unchecked, uniform
 

@@ -1,9 +1,9 @@
 from collections import Counter
 
 import pytest
+import torch
 
 import foothill
-import torch
 from harness import BF16, BOOL, F16, F32, F64, I8, I32, I64, U8, Out, T, call, data, record
 from ops.random._philox import longs, open_uniform, unchecked, uniform
 

@@ -1,10 +1,10 @@
 import math
 from functools import cache
 
+import torch
 import torch.nn.functional as F
 
 import foothill
-import torch
 from harness import BOOL, F16, F32, I64, SPECIAL, U8, Out, T, call, data, record
 from ops.random._philox import unchecked, words
 

@@ -1,8 +1,8 @@
 import pytest
+import torch
 import torch.nn.functional as F
 
 import foothill
-import torch
 from harness import BF16, F16, F32, F64, I64, T, call, data, record
 from ops.random._philox import by_parts, philox, unchecked, uniform
 

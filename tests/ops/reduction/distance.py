@@ -1,8 +1,8 @@
 import math
 
+import torch
 import torch.nn.functional as F
 
-import torch
 from harness import F16, F32, F64, Out, T, call, gradient, record
 
 ORDERS = (2.0, 1.0, 0.0, 3.0, 0.5, math.inf)

@@ -1,6 +1,7 @@
 import math
 
 import torch
+
 from harness import BF16, BOOL, C64, F32, F64, I64, U8, Out, T, call, data, record
 
 DTYPES = (BOOL, F32, BF16, F64, I64, C64)

@@ -1,6 +1,7 @@
 import math
 
 import torch
+
 from harness import BF16, C64, F32, F64, Out, T, call, data, record
 
 

@@ -1,6 +1,7 @@
 import math
 
 import torch
+
 from harness import BF16, C64, C128, F16, F32, F64, Out, T, call, data, listed, opinfo, record
 
 INF, NAN = math.inf, math.nan

@@ -1,4 +1,5 @@
 import torch
+
 from harness import F32, Out, T, call, data, gradient, record
 
 EITHER, THREE = (False, True), (0, 1, 2)

@@ -1,6 +1,7 @@
 import inspect
 
 import torch
+
 from harness import ABS, BF16, C64, F16, F32, F64, U8, Out, T, call, gradient, record
 
 nn = torch._C._nn

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+import torch
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-import torch
 from harness import F32, I64, Out, T, call, data, record
 
 

@@ -1,6 +1,7 @@
 import math
 
 import torch
+
 from harness import BF16, F32, I32, I64, Out, T, call, data, record
 
 DTYPES = (F32, BF16)

@@ -1,6 +1,7 @@
 import math
 
 import torch
+
 from harness import ABS, F16, F32, F64, I32, I64, U8, Out, T, call, data, record
 
 record(

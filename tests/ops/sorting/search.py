@@ -1,6 +1,7 @@
 import math
 
 import torch
+
 from harness import BF16, BOOL, F16, F32, F64, I8, I32, I64, Out, T, call, data, record
 
 DTYPES = (F32, BF16, F64, I8, I64)

@@ -1,6 +1,7 @@
 import math
 
 import torch
+
 from harness import BF16, BOOL, F32, F64, I8, I64, SPECIAL, Out, T, call, data, record
 
 DTYPES = (F32, BF16, F64, I8, I64, BOOL)
