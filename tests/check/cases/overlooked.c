@@ -25,7 +25,10 @@ void failure_is_looked_into_or_not(bool bug) {
 
 static void fill_too_much(bool bug);
 
-void failure_on_a_thread_that_ends(bool bug) { on_thread(fill_too_much); }
+void failure_on_a_thread_that_ends(bool bug) {
+  (void)bug;
+  on_thread(fill_too_much);
+}
 
 static void fill_too_much(bool bug) {
   ok(aclrtSetDevice(0));
@@ -63,7 +66,10 @@ void second_init(bool bug) {
 
 static void ask_for_memory(bool bug);
 
-void memory_asked_for_with_no_device(bool bug) { on_thread(ask_for_memory); }
+void memory_asked_for_with_no_device(bool bug) {
+  (void)bug;
+  on_thread(ask_for_memory);
+}
 
 static void ask_for_memory(bool bug) {
   size_t available, total;
