@@ -25,4 +25,6 @@ set_target_properties(simulated_cuda PROPERTIES
 file(MAKE_DIRECTORY "${toolkit}/lib64")
 file(CREATE_LINK ../include "${toolkit}/include" SYMBOLIC)
 file(CREATE_LINK ../share "${toolkit}/share" SYMBOLIC)
-file(CREATE_LINK ../../lib64/libfoothill.so "${toolkit}/lib64/libfoothill.so" SYMBOLIC)
+foreach(name foothill foothill_lapack foothill_fft foothill_gloo)
+  file(CREATE_LINK ../../lib64/lib${name}.so "${toolkit}/lib64/lib${name}.so" SYMBOLIC)
+endforeach()
