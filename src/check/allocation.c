@@ -38,12 +38,18 @@ fh_allocation *fh_allocation_at(const void *address) {
   return node ? recent[turn++ % RECENT] = *node : NULL;
 }
 
-static void visit_node(const void *node, VISIT order, void *visit) {
-  if (order != postorder && order != leaf) return;
-  (*(void (**)(fh_allocation *))visit)(*(fh_allocation *const *)node);
+// glibc has twalk_r, which would pass it, only from 2.30.
+static void (*visitor)(fh_allocation *);
+
+static void visit_node(const void *node, VISIT order, int depth) {
+  (void)depth;
+  if (order == postorder || order == leaf) visitor(*(fh_allocation *const *)node);
 }
 
-void fh_visit_allocations(void (*visit)(fh_allocation *)) { twalk_r(tree, visit_node, &visit); }
+void fh_visit_allocations(void (*visit)(fh_allocation *)) {
+  visitor = visit;
+  twalk(tree, visit_node);
+}
 
 bool fh_is_mapped(const fh_allocation *reservation, int64_t first, int64_t end,
                   const fh_stretch **stretch) {
