@@ -57,7 +57,8 @@ class Writer {
   std::string kernel() {
     for (int i = 0; i < program_.length; i++) add_instruction(i);
     for (int i = program_.input_count; i < program_.operand_count; i++) add_store(i);
-    return text(functions_, "extern \"C\" __global__ void __launch_bounds__(", kBlock, ")\n",
+    // Asking for only one resident block keeps ptxas from spilling registers to fit more.
+    return text(functions_, "extern \"C\" __global__ void __launch_bounds__(", kBlock, ", 1)\n",
                 "map(const __grid_constant__ MapArguments<", program_.operand_count, "> a) {\n",
                 "  if (a.stage_limit && ~*a.priority < a.stage_limit) return;\n",
                 "  const int64_t step = int64_t(gridDim.x) * blockDim.x;\n",

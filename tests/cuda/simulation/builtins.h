@@ -5,7 +5,7 @@
 #define __device__
 #define __global__
 #define __grid_constant__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 #define __forceinline__ inline
 #define __noinline__ inline  // so that what is not used is not compiled
 #define memcpy __builtin_memcpy
