@@ -88,7 +88,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.models", description=__doc__)
     parser.add_argument("-k", default="", metavar="REGEX", help="only the models that match")
     parser.add_argument("--dtype", choices=_DTYPES, help="only this one")
-    parser.add_argument("--quick", action="store_true", help="no torch.compile, memory or files")
+    parser.add_argument("--quick", action="store_true", help="no torch.compile or memory")
     parser.add_argument("--rounds", type=int, default=5, help="turns that each route gets")
     parser.add_argument("--output", type=Path, default=Path("build/bench"), metavar="DIR")
     options = parser.parse_args()
@@ -109,15 +109,14 @@ def main() -> None:
         these = rows[-len(jobs) :]
         means = (_mean([getattr(r, key) for r in these]) for key in ("eager", "compiled", "memory"))
         print(f"| **Geometric mean** | | {label} | | {' | '.join(means)} |")
-    if not options.quick:
-        options.output.mkdir(parents=True, exist_ok=True)
-        listed = [
-            {"operator": f"Models, {row.dtype}, against {peer}", "label": row.model, "ratio": ratio}
-            for peer in ("eager", "compiled")
-            for row in rows
-            if (ratio := getattr(row, peer))
-        ]
-        (options.output / "models.json").write_text(json.dumps({"rows": listed}, indent=1))
+    options.output.mkdir(parents=True, exist_ok=True)
+    listed = [
+        {"operator": f"Models, {row.dtype}, against {peer}", "label": row.model, "ratio": ratio}
+        for peer in ("eager", "compiled")
+        for row in rows
+        if (ratio := getattr(row, peer))
+    ]
+    (options.output / "models.json").write_text(json.dumps({"rows": listed}, indent=1))
 
 
 with warning_if_busy():
