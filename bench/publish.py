@@ -35,7 +35,7 @@ def _table(groups: Groups) -> str:
 
 
 def _draw(groups: Groups, path: Path) -> None:
-    figure = Figure(figsize=(8, 0.9 + 0.22 * len(groups)), layout="constrained")
+    figure = Figure(figsize=(8, 1.2 + 0.22 * len(groups)), layout="constrained")
     axes = figure.subplots()
     for name, rows in groups.items():
         colours = ["#2a7f62" if ratio >= 1 else "#d98c3f" for ratio in rows.values()]
