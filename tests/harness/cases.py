@@ -124,5 +124,5 @@ def _view_shape(descriptor):
     extents, rank = ctypes.POINTER(ctypes.c_int64)(), ctypes.c_uint64()
     check(api().aclGetViewShape(descriptor, ctypes.byref(extents), ctypes.byref(rank)))
     shape = extents[: rank.value]
-    libc.free(extents)
+    getattr(libc, "_ZdaPv", libc.free)(extents)  # It is from new[], in a process that has that.
     return shape
