@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/arith.h"
 #include "base/host.h"
 #include "device/failure.h"
 
@@ -17,6 +18,7 @@ enum {
   ROOMY_BYTES = 4 << 20,
   MOST_ROOMY = 4096,
   SLAB_BYTES = 64 << 20,
+  FEWEST_IN_SLAB = 64,
   WARM_SLOTS = 32,
   POOLS = 23,  // a slot's pool is the logarithm of its size
 };
@@ -53,7 +55,8 @@ static size_t slot_bytes_for(size_t bytes) {
 
 // Called only when no slot is free, so the list has no contents to carry over.
 static aclError add_slab(pool *slots, size_t slot_bytes) {
-  const size_t count = SLAB_BYTES / slot_bytes, bytes = count * slot_bytes;
+  const size_t count = fh_max(SLAB_BYTES / (int64_t)slot_bytes, FEWEST_IN_SLAB);
+  const size_t bytes = count * slot_bytes;
   if (slots->total + count > slots->cold_capacity) {
     const size_t capacity = 2 * slots->total + count;
     char **list = fh_malloc(capacity * sizeof *list);
