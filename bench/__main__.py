@@ -40,13 +40,16 @@ def main() -> int:
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="of all routes")
     parser.add_argument("--sweep", action="store_true", help="odd and transposed shapes instead")
     parser.add_argument("--quick", action="store_true", help="no limits, torch.compile or files")
-    parser.add_argument("--rounds", type=int, default=9, help="turns that each route gets")
+    parser.add_argument("--rounds", type=int, help="turns for each route: 9, or 3 for records")
     parser.add_argument("--output", type=Path, default=Path("build/bench"), metavar="DIR")
     parser.add_argument("-v", "--verbose", action="store_true", help="show every peer's time")
     parser.add_argument("--records", action="store_true", help="a row for each test record instead")
+    parser.add_argument("--growth", action="store_true", help="each record at ten times the size")
     parser.add_argument("--dtype", choices=_DTYPES, help="of the records' rows")
     parser.add_argument("--against", type=Path, metavar="TOOLKIT", help="race that build, no peers")
     options = parser.parse_args()
+    options.records |= options.growth
+    options.rounds = options.rounds or (3 if options.records else 9)
     if options.device != "cpu" and (options.records or options.against):
         parser.error("--records and --against are for the CPU device")
     if options.dtype and not options.records:
@@ -55,7 +58,7 @@ def main() -> int:
         parser.error("--sweep and --records choose different rows")
     os.environ["FOOTHILL_DEVICE"] = options.device
     configure_peers()
-    mode = "against" if options.against else "records" if options.records else "run"
+    mode = next((name for name in ("against", "growth", "records") if vars(options)[name]), "run")
     with warning_if_busy():
         return int(importlib.import_module(f"bench.{mode}").run(options))
 

@@ -1,11 +1,27 @@
-"""Notices when other processes share the machine, which spoils timings."""
+"""What the system knows: this process's memory, and whether others share the machine."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 _TOLERABLE_CORES = 0.1
+
+
+def _status_bytes(field: str) -> int:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
+
+
+class MemoryGrowth:
+    """How far resident memory has risen since this was made."""
+
+    def __init__(self) -> None:
+        Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
+        self._before = _status_bytes("VmRSS")
+
+    def peak(self) -> int:
+        return _status_bytes("VmHWM") - self._before
 
 
 def _others_seconds() -> float:

@@ -17,10 +17,10 @@ class Result:
     label: str
     seconds: float
     peer_seconds: Mapping[str, float]
-    target: float
-    limit: str
-    share: float
-    share_target: float
+    target: float = 1
+    limit: str = ""
+    share: float = 0
+    share_target: float = 0
 
     @property
     def best_peer(self) -> str:

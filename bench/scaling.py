@@ -1,12 +1,10 @@
 """python -m bench.scaling: time against threads and size, memory beyond the operands, idle CPU."""
 
-import re
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 
 import foothill
 
@@ -14,6 +12,7 @@ from .case import Workload
 from .cases.indexing import cache_update, masked, points, select
 from .cases.lstm import lstm_cell
 from .cases.products import BF16, FP16, FP32, addbmm, quantised
+from .machine import MemoryGrowth
 from .ours import foothill_route
 from .report import duration
 from .timing import sample
@@ -41,18 +40,13 @@ GROWING: Mapping[str, Callable[[int], Workload]] = {
 }
 
 
-def _memory_mib(field: str) -> float:
-    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
-
-
 def measure(row: str, workload: Workload, threads: int, rounds: int = 1) -> tuple[float, float]:
     """The time of a call, and how far the calls raise the process's resident memory, in MiB."""
     with foothill.settings(num_threads=threads), ExitStack() as cleanup:
         route = foothill_route(row.split()[0], workload.arguments, cleanup)
-        Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
-        before = _memory_mib("VmRSS")
+        memory = MemoryGrowth()
         seconds = min(sample(route.repeat) for _ in range(rounds))
-        return seconds, _memory_mib("VmHWM") - before
+        return seconds, memory.peak() / 2**20
 
 
 def main() -> None:

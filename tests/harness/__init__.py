@@ -71,9 +71,10 @@ Options of a record:
                 dict of those by parameter name. Only its leading elements, in row-major order, may
                 be written, and afterwards its descriptor must have the reference's shape
     big         a sample that is large enough to be threaded, if none can be grown
-    timed       the sample for `make bench-records`, if the first with sizes is not typical
+    timed       the sample for `make bench-records`, if the first with sizes is not typical; or
+                a string that says why the operator cannot be timed
     peer        what that times in PyTorch, if the reference is not its fastest route. Tensors
-                arrive in their own dtypes
+                arrive in their own dtypes; `through_fp32(function)` widens FP16 ones in its time
 
 Every record gets: random strides and offsets; empty shapes; poisoned outputs; guard bytes and guard
 pages; unchanged inputs; every instruction set and device; identical bits on 1, 2 and 5 threads; a
@@ -155,3 +156,4 @@ from .gradients import gradient, stored
 from .opinfos import listed, opinfo
 from .records import ABS, forms, record
 from .samples import INVALID, NULLPTR, SPECIAL, Out, Same, T, call, data, scalar
+from .workloads import through_fp32

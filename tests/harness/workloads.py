@@ -1,30 +1,58 @@
 """A record as a benchmark: one large call, and the same job in PyTorch."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, wraps
 from itertools import chain
 
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from .binding import Binding, is_output
-from .cases import Case
 from .draws import Draw, Template, most_elements
-from .dtypes import C128, F32, F64, dtype_name, wide_dtype
+from .dtypes import C128, F16, F32, F64, dtype_name, wide_dtype
 from .foreach import Lists, patterns
-from .functions import members
+from .functions import each, members
 from .operands import Operand
 from .records import allowed_dtypes
 from .suite import draws_of, seeded, stretched_from_opinfo, written_with_sizes
 
 _ELEMENTS = 1 << 20
+_FEW_ELEMENTS = 1 << 15
 # The parameters of a small network: matrices of several sizes, each with its bias.
 _LIST_SHAPES = [s for n in (64, 128, 256, 512) for s in ((n, 3 * n), (3 * n,))]
+_NO_WORK = (torch.ops.aten._unsafe_view, torch.ops.aten.empty, torch.ops.aten.empty_like)
+
+
+class NoPeerError(ValueError):
+    """There is no fair race to run."""
+
+
+@dataclass
+class Peer:
+    """PyTorch's route, and the number of its kernels that one call of the base operator takes."""
+
+    run: Callable
+    kernels: int
+
+    def __call__(self):
+        return self.run()
 
 
 @dataclass
 class Workload:
-    case: Case
     bindings: list
+    make_case: Callable
+
+    @cached_property
+    def case(self):
+        return self.make_case()
+
+    @property
+    def operands(self):
+        arguments = chain.from_iterable(binding.arguments.values() for binding in self.bindings)
+        return [m for argument in arguments for m in members(argument) if isinstance(m, Operand)]
 
     @property
     def summary(self):
@@ -42,46 +70,102 @@ class Workload:
         pairs = zip(self.case.operator.parameters, self.case.arguments, strict=True)
         return " ".join([show(a) for p, a in pairs if a is not None and not is_output(p)][:3])
 
+    @property
+    def size_in_bytes(self):
+        return sum(operand.data_bytes for operand in self.operands)
+
     def peer(self, buffers):
         """PyTorch's route, once its results are found to be those that the buffers hold."""
-        routes = [_peer(binding, buffers) for binding in self.bindings]
-        return routes[0] if len(routes) == 1 else lambda: [route() for route in routes]
+        first, *others = peers = [_peer(binding, buffers) for binding in self.bindings]
+        return replace(first, run=lambda: [peer.run() for peer in peers]) if others else first
 
 
 def dtype_to_time(record, wanted=None):
     """By default FP32, or else the record's first. None if it lacks the one that is wanted."""
-    allowed = allowed_dtypes(record.operator.parameters)
-    dtypes = [dtype for dtype in record.dtypes_under_test() if dtype in allowed]
+    dtypes = list(record.dtypes_under_test())
+    if record.is_foreach_form:
+        dtypes = [dtype for dtype in dtypes if dtype in allowed_dtypes(record.operator.parameters)]
     dtypes.sort(key=lambda dtype: dtype != F32)
     return next((dtype for dtype in dtypes if wanted in (None, dtype)), None)
 
 
+def through_fp32(function):
+    """As a `peer`. On most CPUs, PyTorch's own FP16 products are a hundred times slower."""
+
+    def widened(argument):
+        return argument.float() if getattr(argument, "dtype", None) == F16 else argument
+
+    @wraps(function)
+    def run(**inputs):
+        return function(**{name: each(widened, value) for name, value in inputs.items()})
+
+    return run
+
+
 def workload_of(record, dtype):
+    if isinstance(record.timed, str):
+        raise NoPeerError(record.timed)
     record, rng = replace(record, dtypes=(dtype,)), seeded(record)
     if record.is_foreach_form:
-        pattern = next(p for p in patterns(record, draws_of(record, rng)) if p.dtype == dtype)
-        lists = Lists(record, replace(pattern, scrambled=False), _LIST_SHAPES, rng)
-        return Workload(lists.case(), lists.members)
-    big = [Template.of(record.big)] if record.big else []
-    templates = chain(written_with_sizes(record), big, stretched_from_opinfo(record, rng))
-    for template in [Template.of(record.timed)] if record.timed else templates:
-        if binding := _grown(record, template, dtype):
-            return Workload(binding.case(), [binding])
+        return _lists(record, dtype, _LIST_SHAPES, rng)
+    templates = [Template.of(record.timed)] if record.timed else _templates(record, rng)
+    for template in templates:
+        if grown := _grown(record, template, dtype, _ELEMENTS):
+            return grown[-1]
     raise ValueError("no sample grows large in this dtype; give `timed`")
 
 
-def _grown(record, template, dtype):
-    """Doubles the sizes until an operand is large. It may be an output, so the reference runs."""
+def tenfold(record, dtype):
+    """A workload, and one with about ten times the bytes. None if no sample has sizes."""
+    if isinstance(record.timed, str):
+        raise NoPeerError(record.timed)
+    record, rng = replace(record, dtypes=(dtype,)), seeded(record)
+    if record.is_foreach_form:
+        return [_lists(record, dtype, [(3000,)] * count, rng) for count in (10, 100)]
+    for template in _templates(record, rng):
+        grown = _grown(record, template, dtype, _FEW_ELEMENTS) if template.sizes else None
+        if grown and len(grown) > 1:
+            power = math.log2(grown[-1].size_in_bytes / grown[-2].size_in_bytes)
+            size = round(2 ** len(grown) * 10 ** (1 / max(power, 1)))
+            return grown[-1], _single(record, template.at_size(dtype, size), dtype)
+    return None
+
+
+def _templates(record, rng):
+    given = [Template.of(sample) for sample in (record.timed, record.big) if sample]
+    return chain(written_with_sizes(record), given, stretched_from_opinfo(record, rng))
+
+
+def _lists(record, dtype, shapes, rng):
+    pattern = next(p for p in patterns(record, draws_of(record, rng)) if p.dtype == dtype)
+    lists = Lists(record, replace(pattern, scrambled=False), shapes, rng)
+    return Workload(lists.members, lists.case)
+
+
+def _single(record, sample, dtype):
+    binding = Binding(record, Draw(sample, dtype), None)
+    return Workload([binding], binding.case)
+
+
+def _grown(record, template, dtype, elements):
+    """At sizes 2, 4, 8... until an operand is large. It may be an output, so the reference runs."""
+    grown = []
     for power in range(1, _ELEMENTS.bit_length()):
         sample = template.at_size(dtype, 1 << power)
         if sample.failure or sample.settings or dtype not in (sample.dtypes or [dtype]):
             return None
-        binding = Binding(record, Draw(sample, dtype), None)
-        given = (member for a in binding.arguments.values() for member in members(a))
-        largest = most_elements(member for member in given if isinstance(member, Operand))
-        if largest >= _ELEMENTS or not template.sizes:
-            return binding
+        grown.append(_single(record, sample, dtype))
+        if most_elements(grown[-1].operands) >= elements or not template.sizes:
+            return grown
     return None
+
+
+class _KernelCount(TorchDispatchMode):
+    count = 0
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        self.count += not (function.is_view or function.overloadpacket in _NO_WORK)
+        return function(*args, **(kwargs or {}))
 
 
 def _peer(binding, buffers):
@@ -89,9 +173,11 @@ def _peer(binding, buffers):
     owners = {tensor.untyped_storage().data_ptr(): operand for operand, tensor in inputs.items()}
     dtypes = {operand.dtype for operand in buffers}
     copies, codes = {}, set()
-    for name, operand, result in binding.by_output(compute()):
+    with _KernelCount() as kernels:
+        results = compute()
+    for name, operand, result in binding.by_output(results):
         if result.dtype in (F64, C128) and not dtypes & {F64, C128}:
-            raise ValueError("the reference works in FP64; give `peer`")
+            raise NoPeerError("the reference works in FP64, and the record gives no `peer`")
         if (
             binding.is_quantised
             and result.is_floating_point()
@@ -109,7 +195,7 @@ def _peer(binding, buffers):
             if operand in copies:
                 copies[operand].copy_(result.round() if operand in codes else result)
 
-    return compute_and_copy if copies else compute
+    return Peer(compute_and_copy if copies else compute, kernels.count + len(copies))
 
 
 def _check_agreement(name, operand, content, result, is_code):

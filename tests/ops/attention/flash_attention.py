@@ -250,7 +250,8 @@ def fused(query, key, value, inputLayout):
     tensors = (query, key, value)
     if inputLayout == "TND":
         tensors = (tensor.unflatten(0, (2, -1)).transpose(1, 2) for tensor in tensors)
-    return F.scaled_dot_product_attention(*tensors)
+    out = F.scaled_dot_product_attention(*tensors)
+    return None, None, None, out.transpose(1, 2) if inputLayout == "TND" else out
 
 
 STATISTICS = {"softmaxMax": F32, "softmaxSum": F32}

@@ -118,7 +118,7 @@ record(
     "AdvanceStep",
     reference=stepped,
     big=step(20_000),
-    timed=step(20_000),
+    timed="each call moves the positions on, until they leave the block table",
     samples=[lambda n=(1, 19): step(n), step(30, width=1).faults("out of range")],
 )
 
@@ -147,6 +147,6 @@ record(
     "AdvanceStepV2",
     reference=speculated,
     big=guesses(5000),
-    timed=guesses(5000),
+    timed="each call moves the positions on, until they leave the block table",
     samples=[guesses(1), guesses(19)],
 )

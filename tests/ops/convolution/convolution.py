@@ -235,6 +235,7 @@ record(
     reference=lambda self, weight, bias, pad: torch.conv_tbc(self, weight, bias, pad),
     scale=ABS,
     nonzero="t c n",
+    timed=call(T(512, 8, 256), T(3, 256, 256), T(256), 1),
     samples=[
         lambda t, c, n, pad=(0, 2): call(T(t + 2, 2, c), T(3, c, n), T(n), pad),
         call(T(5, 2, 3), T(3, 3, 4), T(4), -1, out=Out(1, 2, 4)).rejected("padding is -1"),
@@ -249,6 +250,7 @@ record(
     ),
     scale=ABS,
     nonzero="t c n",
+    timed=call(T(512, 8, 256), T(512, 8, 256), T(3, 256, 256), T(256), 1),
     peer=lambda self, input, weight, bias, pad: torch.ops.aten.conv_tbc_backward(
         self, input, weight, bias, pad
     ),

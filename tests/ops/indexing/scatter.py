@@ -101,6 +101,7 @@ record(
     dtypes=(F32, F16, I32, BOOL, C64),
     alias="self",
     reference=lambda self, dim, index, src: scatter(self, dim, index, src, ADD),
+    peer=torch.scatter_add,
     ulps=8,
     scale=ABS,
     samples=[

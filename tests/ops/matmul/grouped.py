@@ -1,6 +1,6 @@
 import torch
 
-from harness import ABS, BF16, E4M3, F16, F32, I8, I32, Out, T, call, record
+from harness import ABS, BF16, E4M3, F16, F32, I8, I32, Out, T, call, record, through_fp32
 from ops.matmul._linear import (
     ACTIVATIONS,
     by_groups,
@@ -153,7 +153,7 @@ LATER = {
     "scale": later_size,
     "big": grouped(T(200, 100), T(3, 100, 150), counts(90, 1, 109)),
     "timed": grouped(T(512, 512), T(4, 512, 1024), counts(100, 28, 256, 128)),
-    "peer": loop,
+    "peer": through_fp32(loop),
 }
 
 record(

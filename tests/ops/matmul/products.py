@@ -111,6 +111,7 @@ record(
 record(
     "TransMatmulWeight",
     reference=lambda weight: weight,
+    timed="it has no work to do",
     ulps=0,
     samples=[lambda k, n: call(T(k, n))],
 )

@@ -109,5 +109,6 @@ record(
     dtypes=(E4M3,),
     reference=reference,
     scale=ABS,
+    timed="it has the plan of TransposeQuantBatchMatMul, which is timed",
     samples=[lambda m, b, k, n: product(m, b, k, n)],
 )

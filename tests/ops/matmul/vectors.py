@@ -4,7 +4,23 @@ import math
 
 import torch
 
-from harness import ABS, BF16, BOOL, C64, F16, F32, F64, I32, I64, Out, T, call, data, record
+from harness import (
+    ABS,
+    BF16,
+    BOOL,
+    C64,
+    F16,
+    F32,
+    F64,
+    I32,
+    I64,
+    Out,
+    T,
+    call,
+    data,
+    record,
+    through_fp32,
+)
 
 record(
     "Addmv",
@@ -56,6 +72,7 @@ for name, batch in (("MatmulWeightNz", ()), ("BatchMatMulWeightNz", (2,))):
         name,
         dtypes=(F16,),
         reference=lambda self, mat2: self @ mat2,
+        peer=through_fp32(lambda self, mat2: self @ mat2),
         scale=ABS,
         samples=[lambda m, k, n, batch=(batch,): call(T(*batch, m, k), T(*batch, k, n))],
     )
@@ -65,5 +82,8 @@ record(
     dtypes=(F16,),
     reference=lambda self, mat1, mat2, beta, alpha: beta * self + alpha * (mat1 @ mat2),
     scale=ABS,
+    peer=through_fp32(
+        lambda self, mat1, mat2, beta, alpha: self.addmm(mat1, mat2, beta=beta, alpha=alpha)
+    ),
     samples=[lambda m, k, n: call(T(n), T(m, k), T(k, n), 2, 3)],
 )

@@ -36,8 +36,10 @@ def forward(x, training, **outputs):
 record(
     "BatchNorm",
     reference=batch_norm,
-    peer=lambda x, weight, bias, runningMean, runningVar, training: F.batch_norm(
-        x, runningMean, runningVar, weight, bias, training
+    peer=lambda x, weight, bias, runningMean, runningVar, training: (
+        *(None, None),
+        F.batch_norm(x, runningMean, runningVar, weight, bias, training),
+        *(None, None),
     ),
     out_dtype={"saveMean": statistics_dtype, "saveVar": statistics_dtype},
     scale=TERMS,

@@ -220,6 +220,7 @@ record(
     reference=lambda self, indices, size: torch._C._nn.max_unpool2d(
         self.double(), indices, size
     ).to(self.dtype),
+    peer=torch._C._nn.max_unpool2d,
     samples=[
         lambda m: call(T(m, 3, 5, 6), T(m, 3, 5, 6, dtype=I64, values=distinct(120)), [10, 12]),
         call(data([[[1, 2]]]), data([[[3, 4]]], dtype=I32), [2, 2], out=Out(1, 2, 2))
@@ -233,6 +234,9 @@ record(
     reference=lambda self, indices, size: torch._C._nn.max_unpool3d(
         self.double(), indices, size, [2] * 3, [0] * 3
     ).to(self.dtype),
+    peer=lambda self, indices, size: torch._C._nn.max_unpool3d(
+        self, indices.long(), size, [2] * 3, [0] * 3
+    ),
     samples=[
         lambda m: call(
             T(m, 2, 2, 3, 2),
