@@ -8,7 +8,8 @@
 //   weight[g,o,c,t] = the sum over n and p of out[n,g,o,p] * image[n,g,c,place(p,t)]
 //
 // Operands have any strides, and none is empty. They are FLOAT, FLOAT16 or BF16, and sums are
-// FP32 or better, rounded once; or one is DOUBLE, and so are the sums.
+// FP32 or better, rounded once; or one is DOUBLE, and so are the sums. A step that writes `out`
+// may instead have integers of one dtype, whose sums wrap.
 #pragma once
 
 #include "prim/step.h"

@@ -118,10 +118,21 @@ static bool expect_bias(fh_call *call, const fh_view *bias, const shaped_layer *
   return true;
 }
 
+// Floats may mix. Integers, whose sums wrap, all have one dtype.
+static bool expect_dtypes(fh_call *call, const layer *l, const fh_view *bias) {
+  const fh_view *const others[] = {l->weight, l->output, bias ? bias : l->input};
+  for (size_t i = 0; i < FH_COUNT_OF(others); i++) {
+    if (fh_dtype_is_float(l->input->dtype) && fh_dtype_is_float(others[i]->dtype)) continue;
+    fh_expect_same_dtype(call, others[i], l->input);
+  }
+  return fh_call_ok(call);
+}
+
 static void plan_forward(fh_call *call, const layer *l, const fh_view *bias) {
   shaped_layer shaped;
   fh_view split;
-  if (!expect_layer(call, l, &shaped) || (bias && !expect_bias(call, bias, &shaped, &split)))
+  if (!expect_dtypes(call, l, bias) || !expect_layer(call, l, &shaped) ||
+      (bias && !expect_bias(call, bias, &shaped, &split)))
     return;
   const fh_convolution c = as_convolution(&shaped, l->transposed);
   (l->transposed ? fh_emit_transposed_convolution : fh_emit_convolution)(call, &c,

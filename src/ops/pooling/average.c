@@ -1,4 +1,5 @@
 #include "base/arith.h"
+#include "ops/pooling/integer_average.h"
 #include "ops/pooling/pooling.h"
 #include "ops/pooling/pooling.ops.h"
 #include "plan/convert.h"
@@ -37,12 +38,28 @@ static double global_divisor(const fh_pool *pool, const fh_taps *taps, divisor r
   return product;
 }
 
+static void plan_integers(fh_call *call, const fh_pool *pool, divisor rule, const fh_view *out) {
+  fh_taps taps[FH_RESAMPLE_AXES];
+  const int64_t *divisors[FH_RESAMPLE_AXES];
+  for (int axis = 0; axis < pool->axes; axis++) {
+    taps[axis] = fh_pool_taps(call, pool, axis, false);
+    int64_t *factors = fh_call_allocate(call, taps[axis].to * sizeof *factors);
+    if (!fh_call_ok(call)) return;
+    for (int64_t window = 0; window < taps[axis].to; window++) {
+      factors[window] = factor_of(pool, axis, &taps[axis], window, rule);
+    }
+    divisors[axis] = factors;
+  }
+  fh_emit_integer_average(call, out, pool->image, pool->axes, taps, divisors);
+}
+
 static void plan_forward(fh_call *call, const fh_pool *pool, divisor rule, const fh_view *given) {
   fh_view out;
   if (!fh_expect_same_dtype(call, given, pool->image) ||
       !fh_expect_pooled(call, pool, given, &out) || fh_view_count(&out) == 0) {
     return;
   }
+  if (!fh_dtype_is_float(out.dtype)) return plan_integers(call, pool, rule, &out);
   fh_taps taps[FH_RESAMPLE_AXES];
   list_taps(call, pool, rule, taps);
   const double whole = global_divisor(pool, taps, rule);

@@ -4,7 +4,7 @@ import math
 import torch
 from torch.nn import functional
 
-from harness import ABS, BF16, F16, F32, F64, Out, T, call, data, record
+from harness import ABS, BF16, F16, F32, F64, I8, I32, I64, Out, T, call, data, record
 
 
 def convolution(input, weight, bias, stride, padding, dilation, transposed, outputPadding, groups):
@@ -112,6 +112,13 @@ record(
         ),
         transposed(T(2, 4, 2, 3, 4), T(4, 3, 3, 2, 3), T(6), [2, 1, 2], [1], [1], [1, 0, 0], 2),
         *(forward(*layer(i)).on(F64) for i in (3, 8, 10)),
+        *(forward(*layer(i)).on(I64) for i in (3, 4, 6, 8, 17)),
+        forward(*layer(5)).on(I8, I32),
+        transposed(T(2, 4, 3, 4), T(4, 3, 3, 2), T(6), [2, 3], [1, 0], [1, 2], [1, 0], 2).on(I64),
+        plain(data([[[2**60, 1, 3]]]), data([[[2, 1]]]), data([1]))
+        .on(I64)
+        .gives([[[2**61 + 2, 6]]]),
+        plain(T(1, 2, 5), T(3, 2, 2, dtype=F32)).on(I64).rejected("weight has dtype"),
         # Lowered, this takes two tiles.
         plain(T(1, 2, 70, 300), T(2, 2, 11, 11), T(2), (1, 1), (4, 0), (1, 1)).on(F32),
         plain(T(2, 3, 20), T(4, 3, 3, dtype=F16)).on(F32),

@@ -1,6 +1,7 @@
+import torch
 from torch.nn import functional
 
-from harness import ABS, BF16, F32, Out, T, call, gradient, record
+from harness import ABS, BF16, F32, I8, I64, Out, T, call, data, gradient, record
 
 EITHER = (False, True)
 CHANNELS_LAST = (0, 2, 3, 1)
@@ -28,6 +29,14 @@ record(
         call(T(1, 70, 6, 131, order=CHANNELS_LAST), [5], [2], [1], False, True, 0).on(F32, BF16),
         call(T(2, 2, 1500), [1, 700], [1, 300], [0, 100], True, False, 0).on(F32),
         call(T(2, 3, 20, 20), [20, 20], [1, 1], [0, 0], False, True, 0),
+        lambda ceil=EITHER, counts=EITHER, divisor=(0, -7): call(
+            T(2, 8, 19, values=(-(2**58), 2**58)), [3, 4], [2, 3], [1, 2], ceil, counts, divisor
+        ).on(I64),
+        call(T(2, 3, 5, 6), [2, 3], [1], [0], False, True, 0).on(I8),
+        call(data([[[2**63 - 1, 2**63 - 2, -(2**63), 1 - 2**63]]]), [1, 2], [], [0], False, True, 0)
+        .on(I64)
+        .judged(reference=lambda: torch.tensor([[[2**63 - 2, 1 - 2**63]]])),
+        call(T(1, 4, 4), [2], [2], [0], False, True, 2**31).on(I64).rejected("below 2^31"),
         call(T(1, 4, 4), [2], [2], [2], False, True, 0, out=Out(1, 4, 4)).rejected("padding is 2"),
         call(T(1, 4, 4), [2], [2], [0], False, True, 0, 9, out=Out(1, 2, 2)).rejected(
             "cubeMathType"
@@ -40,7 +49,8 @@ record(
     scale=ABS,
     samples=[
         lambda m: call(T(m, 2, 5, 6, 7), [2, 3, 2], [1, 2, 2], [1, 1, 0], True, False, 0),
-        call(T(2, 5, 4, 3), [3, 2, 2], [], [1], True, True, -3).on(F32),
+        call(T(2, 5, 4, 3), [3, 2, 2], [], [1], True, True, -3).on(F32, I64),
+        call(T(2, 2, 5, 6, 7), [2, 3, 2], [1, 2, 2], [1, 1, 0], True, False, 0).on(I64),
     ],
 )
 record(
