@@ -10,6 +10,16 @@ void fh_plan_div(fh_call *call, const fh_div_args *args) {
                                                            args->out);
 }
 
+// PyTorch refuses integers, but torch_npu's collectives average them so.
+void fh_plan_inplace_divs(fh_call *call, const fh_inplace_divs_args *args) {
+  const fh_view *self = args->self_ref;
+  if (fh_kind_of(self->dtype) == FH_KIND_INTEGER) {
+    fh_emit_trunc_divides(call, self, args->other, self);
+  } else {
+    fh_plan_divs(call, &(fh_divs_args){self, args->other, self});
+  }
+}
+
 void fh_plan_div_mod(fh_call *call, const fh_div_mod_args *args) {
   if (args->mode == EXACT) {
     fh_emit_true_divide(call, args->self, args->other, args->out);

@@ -19,7 +19,14 @@ def gelu(self, approximate=0):
 
 activation("Relu", lambda self: F.relu(self), inplace=True, ulps=0)
 activation("Silu", lambda self: F.silu(self))
-activation("Hardsigmoid", lambda self: F.hardsigmoid(self), inplace=True)
+activation(
+    "Hardsigmoid",
+    lambda self: F.hardsigmoid(self.double()).to(self.dtype),
+    inplace=True,
+    dtypes=FLOATING,
+    peer=F.hardsigmoid,
+    samples=[lambda n: call(T(n)).on(I8, I64)],
+)
 activation("Hardswish", lambda self: self * F.hardsigmoid(self), inplace=True, peer=F.hardswish)
 activation("LeakyRelu", lambda self, slope: F.leaky_relu(self, slope), 0.1, inplace=True)
 

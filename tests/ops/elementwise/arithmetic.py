@@ -150,7 +150,6 @@ record(
 
 record(
     "Divs",
-    inplace=True,
     foreach="ForeachDivScalarList ForeachDivScalar ForeachDivScalarV2",
     alias="self",
     dtypes=FLOATING,
@@ -160,6 +159,24 @@ record(
         *unary_samples(3),
         lambda n: call(T(n), 0),
         lambda n: call(T(n), 7, out=Out(dtype=F32)).on(*INTEGRAL),
+    ],
+)
+
+record(
+    "InplaceDivs",
+    dtypes=FLOATING,
+    reference=lambda selfRef, other: selfRef.div(
+        other, rounding_mode="trunc" if selfRef.dtype == torch.int64 else None
+    ),
+    peer=lambda selfRef, other: selfRef.div_(other),
+    samples=[
+        lambda m, n: call(T(m, n), 3),
+        lambda n, other=(3, 0): call(T(n, values=SPECIAL), other),
+        call(T(()), 3),
+        lambda n: call(T(n), 2 - 1j).on(C64),
+        lambda n, other=(4, -3): call(T(n), other).on(I8, I32, torch.int64),
+        call(data([-7, 2**62 + 3]), 2).on(torch.int64).gives([-3, 2**61 + 1]),
+        call(T(3), 2.5).on(I32).rejected("INT32"),
     ],
 )
 
