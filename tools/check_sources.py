@@ -1,9 +1,10 @@
 """Checks each operator's `source` mark against a checkout of that client.
 
-    python tools/check_sources.py op-plugin=DIR asnumpy=DIR
+    python tools/check_sources.py op-plugin=DIR torch_npu=DIR asnumpy=DIR ggml=DIR
 
 An operator that is marked with one of the given clients must be named in that client's C++ or
-YAML files, outside comments. For each that is not, this prints the clients that do name it.
+YAML files, outside comments and tests of presence. For each that is not, this prints the clients
+that do name it.
 """
 
 import re
@@ -14,6 +15,9 @@ from schema.parse import SOURCES, parse_schema
 
 SUFFIXES = {".c", ".cc", ".cpp", ".h", ".hpp", ".yaml"}
 COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/|^\s*#(?!\s*define).*", re.MULTILINE)
+# A macro that pastes "aclnn" in front of a name, and one that only asks whether a name exists.
+GGML_CALL = re.compile(r"GGML_CANN_CALL_ACLNN_OP\(\s*\w+,\s*")
+PROBE = re.compile(r"DO_COMPATIBILITY\w*\(\s*\w+")
 
 
 def names_in(checkout: Path) -> set[str]:
@@ -25,6 +29,7 @@ def names_in(checkout: Path) -> set[str]:
         and not {"third_party", "include"} & set(path.relative_to(checkout).parts)
     )
     code = (COMMENT.sub("", path.read_text(errors="replace")) for path in files)
+    code = (PROBE.sub("", GGML_CALL.sub("aclnn", text)) for text in code)
     names = (name for text in code for name in re.findall(r"\bacl\w+", text))
     return {name.removesuffix("GetWorkspaceSize") for name in names}
 
