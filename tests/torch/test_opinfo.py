@@ -5,6 +5,7 @@ opinfo_exceptions.txt lists the entries that cannot agree, each with its cause.
 
 import random
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -74,10 +75,38 @@ def placed(sample, device, old=None, new=None):
     return tree_map(place, sample, is_leaf=is_size)
 
 
+def without_signs(svd, *arguments, **keywords):
+    """PyTorch leaves the sign of a singular vector open, so each is scaled by its first element."""
+    u, s, v = svd(*arguments, **keywords)
+    v = v.mT if svd.name == "linalg.svd" else v
+    return u * u[..., :1, :], s, v * v[..., :1, :]
+
+
+def without_ties(select, x, k, dim=-1, *arguments, **keywords):
+    """It also leaves open which of two equal values an index points to."""
+    chosen, indices = select(x, k, dim, *arguments, **keywords)
+    places = indices if indices.dim() == x.dim() else indices.unsqueeze(dim)
+    return chosen, x.gather(dim, places).view(indices.shape)
+
+
+def with_host_indices(split, x, indices, *arguments):
+    return split(x, indices.cpu() if isinstance(indices, torch.Tensor) else indices, *arguments)
+
+
+CALLERS = {
+    "svd": without_signs,
+    "linalg.svd": without_signs,
+    "topk": without_ties,
+    "kthvalue": without_ties,
+    "tensor_split": with_host_indices,
+}
+
+
 def values(op, sample):
     first, others, keywords = sample
+    function = partial(CALLERS[op.name], op) if op.name in CALLERS else op
     with ClientsGelu():
-        result = op(first, *others, **keywords)
+        result = function(first, *others, **keywords)
     return [torch.as_tensor(leaf) for leaf in tree_leaves(result) if leaf is not None]
 
 
