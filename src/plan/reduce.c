@@ -1,7 +1,10 @@
 #include "plan/reduce.h"
 
+#include <math.h>
+
 #include "base/arith.h"
 #include "plan/map.h"
+#include "plan/reduce.ops.h"
 
 fh_dtype fh_reduce_type(fh_dtype dtype) {
   if (!fh_dtype_is_float(dtype)) return ACL_INT64;
@@ -20,9 +23,8 @@ void fh_sort_into_memory_order(int *axes, int count, const fh_view *view) {
   }
 }
 
-void fh_emit_reduce(fh_call *call, const fh_view *out, const fh_view *input, const fh_view *factor,
-                    fh_reduce_params params) {
-  if (fh_view_count(out) == 0) return;
+static void add_step(fh_call *call, const fh_view *out, const fh_view *input, const fh_view *factor,
+                     fh_reduce_params params) {
   int order[FH_MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
   fh_sort_into_memory_order(order, out->rank, input);
   if (!fh_gives_position(params.op)) {
@@ -33,6 +35,37 @@ void fh_emit_reduce(fh_call *call, const fh_view *out, const fh_view *input, con
     operands[i].view = fh_view_permute(&operands[i].view, order);
   }
   fh_add_step(call, FH_PRIM_REDUCE, FH_REDUCE_OPERANDS, operands, &params, sizeof params);
+}
+
+// The primitive sums a norm's powers in FP64, which holds the sixth power of any FLOAT.
+static bool has_powers_beyond_range(const fh_view *input, double order) {
+  return fabs(order) > (input->dtype == ACL_DOUBLE ? 1 : 6) && !isinf(order);
+}
+
+// The unit is the element that weighs most, so that no power exceeds 1.
+static void emit_norm_in_units(fh_call *call, const fh_view *out, const fh_view *input,
+                               double order) {
+  const fh_per_row unit = fh_add_per_row(call, ACL_DOUBLE, input, out->rank);
+  const fh_view terms = fh_add_temporary_like(call, ACL_DOUBLE, input);
+  const fh_view norms = fh_add_temporary(call, ACL_DOUBLE, out->rank, out->shape);
+  add_step(call, &unit.values, input, NULL,
+           (fh_reduce_params){FH_REDUCE_NORM, fh_reduce_type(input->dtype),
+                              .order = copysign(INFINITY, order)});
+  fh_emit_choose_unit(call, &unit.values);
+  fh_emit_divide_by_unit(call, input, &unit.column, &terms);
+  add_step(call, &norms, &terms, NULL,
+           (fh_reduce_params){FH_REDUCE_NORM, ACL_DOUBLE, .order = order});
+  fh_emit_multiply_by_unit(call, &norms, &unit.values, out);
+}
+
+void fh_emit_reduce(fh_call *call, const fh_view *out, const fh_view *input, const fh_view *factor,
+                    fh_reduce_params params) {
+  if (fh_view_count(out) == 0) return;
+  if (params.op == FH_REDUCE_NORM && has_powers_beyond_range(input, params.order) &&
+      fh_view_count(input) > 0) {
+    return emit_norm_in_units(call, out, input, params.order);
+  }
+  add_step(call, out, input, factor, params);
 }
 
 void fh_emit_fold(fh_call *call, fh_reduce_op op, const fh_view *out, const fh_view *input) {
@@ -47,6 +80,16 @@ void fh_emit_any_sum(fh_call *call, const fh_view *out, const fh_view *input, do
     const fh_view sums = fh_complex_part(out, part), terms = fh_complex_part(input, part);
     fh_emit_sum(call, &sums, &terms, NULL, divisor);
   }
+}
+
+void fh_emit_sum_to_shape(fh_call *call, const fh_view *out, const fh_view *input, double divisor) {
+  int order[FH_MAX_RANK], kept = 0, folded = input->rank;
+  for (int axis = 0; axis < input->rank; axis++) {
+    const int own = axis - (input->rank - out->rank);
+    order[own >= 0 && out->shape[own] != 1 ? kept++ : --folded] = axis;
+  }
+  const fh_view sums = fh_view_squeeze(out), terms = fh_view_permute(input, order);
+  fh_emit_any_sum(call, &sums, &terms, divisor);
 }
 
 fh_view fh_add_temporary_like(fh_call *call, fh_dtype dtype, const fh_view *view) {

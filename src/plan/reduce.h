@@ -25,6 +25,9 @@ static inline void fh_emit_sum(fh_call *call, const fh_view *out, const fh_view 
 // The same without a factor, where both views may be complex.
 void fh_emit_any_sum(fh_call *call, const fh_view *out, const fh_view *input, double divisor);
 
+// The same over the axes along which `out` broadcasts to `input`: the gradient of that broadcast.
+void fh_emit_sum_to_shape(fh_call *call, const fh_view *out, const fh_view *input, double divisor);
+
 // A temporary of the view's shape, whose axes lie in memory in the same order.
 fh_view fh_add_temporary_like(fh_call *call, fh_dtype dtype, const fh_view *view);
 

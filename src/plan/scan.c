@@ -12,7 +12,7 @@ static void emit_join(fh_call *call, fh_reduce_op op, const fh_view *earlier, co
   fh_emit_pick_from_spans(call, out->dtype, earlier, later, op == FH_REDUCE_MAX, out);
 }
 
-fh_view fh_emit_doubling_scan(fh_call *call, fh_reduce_op op, fh_dtype type, const fh_view *input) {
+static fh_view emit_doublings(fh_call *call, fh_reduce_op op, fh_dtype type, const fh_view *input) {
   const int axis = input->rank - 1;
   const int64_t length = input->shape[axis];
   fh_view from = fh_add_temporary(call, type, input->rank, input->shape);
@@ -31,6 +31,46 @@ fh_view fh_emit_doubling_scan(fh_call *call, fh_reduce_op op, fh_dtype type, con
     to = spent;
   }
   return from;
+}
+
+static fh_view part_of(const fh_view *view, int part) {
+  return fh_dtype_is_complex(view->dtype) ? fh_complex_part(view, part) : *view;
+}
+
+static void emit_shift(fh_call *call, const fh_view *x, const fh_view *up, const fh_view *down) {
+  for (int part = 0; part <= fh_dtype_is_complex(x->dtype); part++) {
+    const fh_view values = part_of(x, part);
+    fh_emit_shift_exponent(call, &values, up, down, &values);
+  }
+}
+
+// Sums of logarithms tell how large each product will be. The factors are shifted, exactly, so that
+// the product of any span of them is near 1, and the results are shifted back.
+static fh_view emit_levelled_products(fh_call *call, fh_dtype type, const fh_view *input) {
+  const int axis = input->rank - 1;
+  const int64_t length = input->shape[axis];
+  fh_view longer = *input;
+  longer.shape[axis]++;
+  const fh_view levels = fh_add_like(call, ACL_DOUBLE, &longer);
+  const fh_view factors = fh_add_like(call, type, input);
+  if (!fh_call_ok(call)) return factors;
+  const fh_view start = fh_view_select(&levels, axis, 0);
+  const fh_view before = fh_view_slice(&levels, axis, 0, length, 1);
+  const fh_view after = fh_view_slice(&levels, axis, 1, length, 1);
+  const fh_view real = part_of(&factors, 0), imaginary = part_of(&factors, 1);
+  fh_emit_convert(call, &factors, input);
+  fh_emit_zeros(call, &start);
+  fh_emit_measure_factor(call, &real, fh_dtype_is_complex(type) ? &imaginary : NULL, &after);
+  fh_emit_scan(call, FH_REDUCE_SUM, &after, &after, NULL);
+  emit_shift(call, &factors, &before, &after);
+  const fh_view products = emit_doublings(call, FH_REDUCE_PRODUCT, type, &factors);
+  emit_shift(call, &products, &after, NULL);
+  return products;
+}
+
+fh_view fh_emit_doubling_scan(fh_call *call, fh_reduce_op op, fh_dtype type, const fh_view *input) {
+  return op == FH_REDUCE_PRODUCT && type != ACL_INT64 ? emit_levelled_products(call, type, input)
+                                                      : emit_doublings(call, op, type, input);
 }
 
 void fh_emit_scan(fh_call *call, fh_reduce_op op, const fh_view *out, const fh_view *input,

@@ -4,6 +4,7 @@
 // rounded once into the output. The order of a sum is the device's choice, but a fixed function of
 // the views. NaN propagates. Only sums, products and norms of finite, non-negative order may fold
 // no elements. A sum or a norm in FLOAT does not overflow or underflow unless its result does.
+// Nor does a product, which is an fh_scaled where it must be.
 #pragma once
 
 #include "prim/step.h"

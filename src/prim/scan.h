@@ -1,7 +1,8 @@
 // scan: along the last axis, out[i] folds input[0] to input[i].
 //
-// The running value is FP64 for a floating output and a wrapping INT64 for any other. An extreme
-// keeps a NaN, and its position is that of the last element to equal it, or of the last NaN.
+// The running value is FP64 for a floating output and a wrapping INT64 for any other. A product
+// that leaves FP64's range may come back into it. An extreme keeps a NaN, and its position is that
+// of the last element to equal it, or of the last NaN.
 #pragma once
 
 #include "prim/reduce.h"

@@ -5,6 +5,7 @@
 
 extern "C" {
 #include "prim/reduce.h"
+#include "prim/scaled.h"
 }
 
 namespace fh {
@@ -12,11 +13,6 @@ namespace {
 
 FH_SHARED double wrapping_sum(double a, double b) { return a + b; }
 FH_SHARED int64_t wrapping_sum(int64_t a, int64_t b) { return int64_t(uint64_t(a) + uint64_t(b)); }
-
-FH_SHARED double wrapping_product(double a, double b) { return a * b; }
-FH_SHARED int64_t wrapping_product(int64_t a, int64_t b) {
-  return int64_t(uint64_t(a) * uint64_t(b));
-}
 
 constexpr int64_t kThreadsToFill = 1 << 18, kLeastPacksPerThread = 16;
 
@@ -29,8 +25,17 @@ FH_SHARED bool needs_powers(const fh_reduce_params &params) {
 template <class Wide>
 struct Total {
   Wide value;
-  int64_t position;  // of an extreme; INT64_MAX before there is one
+  int64_t position;  // of an extreme, and INT64_MAX before there is one; or a product's exponent
 };
+
+FH_SHARED Total<double> product(const Total<double> &a, const Total<double> &b) {
+  const fh_scaled both = fh_scaled_product({a.value, a.position}, {b.value, b.position});
+  return {both.value, both.exponent};
+}
+
+FH_SHARED Total<int64_t> product(const Total<int64_t> &a, const Total<int64_t> &b) {
+  return {int64_t(uint64_t(a.value) * uint64_t(b.value)), 0};
+}
 
 // In FP64 or INT64. Only kernels for FP64 work have the code for norms that need `pow`.
 template <class T>
@@ -41,14 +46,15 @@ struct Fold {
   bool takes_extreme;
 
   __device__ bool takes_powers() const { return std::is_same_v<T, double> && needs_powers(params); }
-  __device__ Total<Wide> nothing() const { return {Wide(multiplies()), INT64_MAX}; }
+  __device__ Total<Wide> nothing() const { return {Wide(multiplies()), place(INT64_MAX)}; }
+  __device__ int64_t place(int64_t position) const { return multiplies() ? 0 : position; }
   __device__ bool multiplies() const { return params.op == FH_REDUCE_PRODUCT; }
   __device__ bool takes_minimum() const {
     return params.op == FH_REDUCE_MIN || params.op == FH_REDUCE_ARGMIN;
   }
 
   __device__ Total<Wide> operator()(const Total<Wide> &a, const Total<Wide> &b) const {
-    if (multiplies()) return {wrapping_product(a.value, b.value), 0};
+    if (multiplies()) return product(a, b);
     if (!takes_extreme) return {wrapping_sum(a.value, b.value), 0};
     const bool a_is_first = a.position < b.position;
     const Total<Wide> first = a_is_first ? a : b, second = a_is_first ? b : a;
@@ -71,8 +77,10 @@ struct Fold {
     }
   }
 
-  __device__ Wide finish(Wide total) const {
+  __device__ Wide finish(const Total<Wide> &folded) const {
+    const Wide total = folded.value;
     if constexpr (std::is_floating_point_v<Wide>) {
+      if (multiplies()) return fh_scaled_value({total, folded.position});
       if (params.op == FH_REDUCE_SUM) return total / params.divisor;
       if (params.op != FH_REDUCE_NORM) return total;
       if (params.order == 2) return std::sqrt(total);
@@ -86,7 +94,7 @@ struct Fold {
   __device__ void store(const Operand &out, int64_t offset, const Total<Wide> &total) const {
     if (params.op == FH_REDUCE_ARGMAX || params.op == FH_REDUCE_ARGMIN)
       return Strided<int64_t>::store(out, offset, {total.position});
-    Strided<Wide>::store(out, offset, {finish(total.value)});
+    Strided<Wide>::store(out, offset, {finish(total)});
   }
 };
 
@@ -129,7 +137,7 @@ struct FoldPieces {
     Total<Wide> total = job.fold.nothing();
 #pragma unroll
     for (int i = 0; i < Access::kLanes; i++) {
-      total = job.fold(total, {job.fold.term(x[i]), place * Access::kLanes + i});
+      total = job.fold(total, {job.fold.term(x[i]), job.fold.place(place * Access::kLanes + i)});
     }
     return total;
   }

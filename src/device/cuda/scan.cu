@@ -4,6 +4,7 @@
 #include "device/cuda/block_scan.h"
 
 extern "C" {
+#include "prim/scaled.h"
 #include "prim/scan.h"
 }
 
@@ -17,6 +18,15 @@ template <class T>
 struct Running {
   T value;
   int64_t position;  // negative if nothing has been folded
+  int64_t exponent;  // of a real product
+
+  __device__ T result() const {
+    if constexpr (std::is_integral_v<T>) {
+      return value;
+    } else {
+      return fh_scaled_value({value, exponent});
+    }
+  }
 };
 
 template <class T>
@@ -27,7 +37,14 @@ struct Combine {
     using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
     if (a.position < 0 || b.position < 0) return a.position < 0 ? b : a;
     if (op == FH_REDUCE_SUM) return {T(Wrapping(a.value) + Wrapping(b.value)), b.position};
-    if (op == FH_REDUCE_PRODUCT) return {T(Wrapping(a.value) * Wrapping(b.value)), b.position};
+    if (op == FH_REDUCE_PRODUCT) {
+      if constexpr (std::is_integral_v<T>) {
+        return {T(Wrapping(a.value) * Wrapping(b.value)), b.position};
+      } else {
+        const fh_scaled both = fh_scaled_product({a.value, a.exponent}, {b.value, b.exponent});
+        return {both.value, b.position, both.exponent};
+      }
+    }
     const bool wins = op == FH_REDUCE_MAX ? b.value >= a.value : b.value <= a.value;
     return wins || std::isnan(double(b.value)) ? b : a;
   }
@@ -52,7 +69,7 @@ struct Lines {
       const T next = Strided<T>::load(operands[FH_SCAN_INPUT], offset(FH_SCAN_INPUT))[0];
       running = combine(running, {next, i});
       if (!writes) continue;
-      Strided<T>::store(operands[FH_SCAN_OUT], offset(FH_SCAN_OUT), {running.value});
+      Strided<T>::store(operands[FH_SCAN_OUT], offset(FH_SCAN_OUT), {running.result()});
       const Operand &positions = operands[FH_SCAN_POSITIONS];
       if (!positions.data) continue;
       store_bits(positions.data + offset(FH_SCAN_POSITIONS), positions.width, running.position);

@@ -1,4 +1,5 @@
 #include "ops/indexing/embedding.ops.h"
+#include "ops/reduction/vector_norm.h"
 #include "plan/convert.h"
 #include "plan/copy.h"
 #include "plan/expect.h"
@@ -46,18 +47,14 @@ void fh_plan_embedding_dense_backward(fh_call *call, const fh_embedding_dense_ba
 // Duplicates all write the same values.
 void fh_plan_embedding_renorm(fh_call *call, const fh_embedding_renorm_args *args) {
   const fh_view *table = args->self_ref, indices = fh_emit_flat(call, args->indices);
-  const fh_dtype type = fh_compute_type(table->dtype);
   if (fh_view_count(table) == 0) return fh_emit_index_check(call, &indices, table->shape[0], true);
   fh_selection selection;
   if (!fh_select_on_axis(call, &selection, table, 0, &indices)) return;
   selection.indexing.wraps = true;
   const fh_view rows = fh_add_temporary(call, table->dtype, 2, selection.shape);
   fh_emit_gather(call, &rows, &selection);
-  const fh_view norms = fh_add_like(call, type, &indices),
-                column = fh_view_insert_axis(&norms, 1, 1);
-  fh_emit_reduce(call, &norms, &rows, NULL,
-                 (fh_reduce_params){FH_REDUCE_NORM, type, .order = args->norm_type});
-  fh_emit_shrink_to_norm(call, type, &rows, &column, args->max_norm);
+  if (fh_view_count(&rows) == 0) return;
+  fh_emit_renorm(call, &rows, &rows, args->norm_type, args->max_norm);
   fh_emit_scatter(call, &selection, &rows);
 }
 

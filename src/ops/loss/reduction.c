@@ -61,12 +61,5 @@ bool fh_begin_gradient(fh_call *call, fh_pointwise *gradient, const fh_view *gra
 
 void fh_finish_pointwise(fh_call *call, const fh_pointwise *pointwise) {
   if (pointwise->is_direct || !fh_call_ok(call)) return;
-  const fh_view *values = &pointwise->values, *out = pointwise->out;
-  int order[FH_MAX_RANK], kept = 0, folded = values->rank;
-  for (int axis = 0; axis < values->rank; axis++) {
-    const int own = axis - (values->rank - out->rank);
-    order[own >= 0 && out->shape[own] != 1 ? kept++ : --folded] = axis;
-  }
-  const fh_view sums = fh_view_squeeze(out), terms = fh_view_permute(values, order);
-  fh_emit_any_sum(call, &sums, &terms, pointwise->divisor);
+  fh_emit_sum_to_shape(call, pointwise->out, &pointwise->values, pointwise->divisor);
 }

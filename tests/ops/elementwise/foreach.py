@@ -34,6 +34,10 @@ record(
     samples=[
         lambda n, order=(2, 1): call([T(n), T(3, 5), T(())], order),
         call([T(7), T(2, 9)], math.inf),
+        call([data([3e30, 4e30]), data([3e-30, 4e-30])], 2),
+        call([data([3e300, 4e300])], 2)
+        .on(F64)
+        .judged(reference=lambda x: [x[0][0].hypot(x[0][1])]),
         call([T(0)], math.inf, out=[Out(1)]).rejected("empty"),
         call([T(2)], 2, out=[Out(2)]).rejected("out"),
     ],

@@ -39,6 +39,7 @@ record(
     ulps=16,
     samples=[
         lambda i, n, order=(2.0, 1.0, 3.5): call(T(i + 1, n), places(i, within=i + 1), 1.5, order),
+        call(T(3, 4, values=(2e38, 3e38)), data([2, 0], I64), 1.0, 2.0).on(F32, BF16),
         call(T(3, 4), data([3], I64), 1.0, 2.0).on(F32).faults("indices holds 3"),
     ],
 )

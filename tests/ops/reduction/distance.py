@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 
 from harness import F16, F32, F64, Out, T, call, gradient, record
+from ops.reduction._ranges import far_norm
 
 ORDERS = (2.0, 1.0, 0.0, 3.0, 0.5, math.inf)
 
@@ -25,6 +26,11 @@ record(
     samples=[
         lambda m, n, p=ORDERS: call(T(m, 24), T(n, 24), p, 2),
         call(T(2, 1, 3, 5), T(4, 7, 5), 2.0, 0).on(F32),
+        lambda size=(1e30, 1e-30), p=(2.0, 12.0): (
+            call(T(3, 5, values=(0, size)), T(4, 5, values=(-size, 0)), p, 0)
+            .on(F32)
+            .judged(reference=lambda x1, x2, p: far_norm(x1[:, None] - x2, p, 2))
+        ),
         call(T(3, 0), T(4, 0), math.inf, 0).on(F32),
         call(T(2, 3), T(2, 1), 2.0, 0, out=Out(2, 2)).rejected("row length"),
         call(T(2, 3), T(2, 3), -2.0, 0, out=Out(2, 2)).rejected("p is -2"),
@@ -55,6 +61,7 @@ record(
     samples=[
         lambda n, p=ORDERS: call(T(7, n), p),
         lambda points=(0, 1): call(T(points, 3), 2.0).on(F32),
+        lambda size=(1e30, 1e-30): call(T(4, 5, values=(0, size)), 2.0).on(F32),
         call(T(3, 2), 2.0, out=Out(2)).rejected("expected [3]"),
     ],
     big=call(T(150, 200), 2.0),

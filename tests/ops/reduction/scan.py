@@ -17,6 +17,7 @@ from harness import (
     opinfo,
     record,
 )
+from ops.reduction._ranges import far_products, swinging
 
 record(
     "Cumsum",
@@ -49,6 +50,12 @@ record(
         lambda m, n, dtype, dim=(-1, 0): call(T(m, n, values=(0.9, 1.1)), dim, dtype),
         lambda dim=(0, 1): call(T(9, 70, values=(-3, 4)), dim, I64, out=Out(dtype=I64)).on(I8),
         call(T(3, 11), 1, C64).on(C64),
+        lambda power=(100, -100), order=((0, 1), (1, 0)): (
+            call(T(80, 19, values=swinging(power, 40), order=order), 0, F32)
+            .on(F32)
+            .judged(reference=far_products)
+        ),
+        call(data([1e-300, 1e300, 1e300, 1e-300, 0, 1e300]), 0, F64).on(F64),
         call(T(3), 0.0, F32, out=Out(3)).on(F32).rejected("dim has dtype"),
     ],
 )

@@ -22,6 +22,7 @@ from harness import (
     opinfo,
     record,
 )
+from ops.reduction._ranges import far_products, swinging
 
 AXES = ([0], [1], [-1], [0, 2], [2, 1], [])
 
@@ -123,7 +124,29 @@ record(
     samples=[
         lambda m, n, dtype: call(T(m, n), dtype),
         call(T(2, 3), C64).on(C64),
-        call(data([1e30, 1e30, 1e-30, 1e-30] * 4), F32).on(F32),
+        call(data([1e30, 1e30, 1e-30, 1e-30] * 400), F32)
+        .on(F32)
+        .judged(reference=lambda self: far_products(self)[-1]),
+        *(
+            call(T(length, values=swinging(power, period)), dtype)
+            .on(dtype)
+            .judged(reference=lambda self: far_products(self)[-1])
+            for dtype, length, power, period in (
+                (F32, 600, -100, 300),
+                (F32, 80_000, 1, 40_000),
+                (F64, 64, 900, 1),
+                (C64, 48, 100, 24),
+            )
+        ),
+        # The first two factors leave only a few bits.
+        call(data([3e-162, 1e-161, 1e161, 1e162]), F64)
+        .on(F64)
+        .judged(reference=lambda self: far_products(self)[-1]),
+        call(data([1e300, 1e300, 0]), F64).on(F64).judged(reference=lambda self: self[2]),
+        call(data([1e-300, -1e-300, math.inf]), F64)
+        .on(F64)
+        .judged(reference=lambda self: -self[2]),
+        lambda size=(1e30, 1e-30): call(data([-size] * 99), F32).on(F32),
         call(T(3), F64, out=Out(())).on(F32).rejected("expected DOUBLE"),
     ],
 )
@@ -134,11 +157,20 @@ record(
     reference=lambda self, dim, keepDim: self.prod(dim, keepDim),
     ulps=lambda self, dim: 4 + (self.shape[dim] if self.dim() else 0) ** 0.5,
     samples=[
-        lambda m, n, dtype, dim=(-1, 0), keep=(False, True): call(T(m, n), dim, keep, dtype),
+        # Repeated factors round alike, in the reference too, so FP64 results are spared them.
+        lambda m, n, dtype, dim=(-1, 0), keep=(False, True): call(
+            T(m, n, values=PRODUCTS["values"]), dim, keep, dtype
+        ),
+        lambda dim=(0, 1): call(T(70, 300, strides=(1, 0)), dim, False, F32).on(F32),
         lambda dim=(0, 1): call(T(19, 41, values=(1, 4)), dim, False, I64, out=Out(dtype=I64)).on(
             I8
         ),
         lambda n, dim=(0, 1): call(T(3, 2, n), dim, False, C64).on(C64),
+        lambda order=((0, 1), (1, 0)): (
+            call(T(160, 19, values=swinging(100, 80), order=order), 0, False, F32)
+            .on(F32)
+            .judged(reference=lambda self: far_products(self)[-1])
+        ),
         call(T(), 0, False, F32).on(F32),
     ],
 )

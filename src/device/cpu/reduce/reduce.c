@@ -2,6 +2,7 @@
 // on the views alone, so a sum is added up in the same order by any number of threads.
 #include "prim/reduce.h"
 
+#include <fenv.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,6 +12,7 @@
 #include "device/cpu/pool.h"
 #include "device/cpu/reduce/kernels/reduce.h"
 #include "device/cpu/rows/rows.h"
+#include "prim/scaled.h"
 
 FH_KERNEL_TABLES(fh_reduce_kernels, fh_reduce_kernel_sets);
 
@@ -34,6 +36,7 @@ typedef struct {
   fh_dtype stored_type, type, wide_type;  // as kernels load it, fold it, and hand it on
   fh_fold fold;
   bool takes_magnitudes, gives_positions;
+  bool is_scaled;      // a product of floats, which keeps an exponent in place of each position
   bool spans_outputs;  // the input and the factor are then transposed: a row for each term
   fh_rows input, factor, out;
   fh_conversion widening;  // from `type` to `wide_type`
@@ -193,6 +196,35 @@ __attribute__((cold)) static void fold_tile_in_fp64(reduction job, fh_tile tile,
   fold_tile(&job, tile, begin, end, work);
 }
 
+static void multiply_total(workspace *work, int64_t i, fh_scaled factor) {
+  const fh_scaled product =
+      fh_scaled_product((fh_scaled){work->totals[i].real, work->positions[i]}, factor);
+  work->totals[i].real = product.value;
+  work->positions[i] = product.exponent;
+}
+
+// A vector's lane can leave the range and come back with bits missing, which only the flags show.
+// The factors are then taken again, one at a time.
+static void multiply_tile(const reduction *job, fh_tile tile, int64_t begin, int64_t end,
+                          workspace *work) {
+  memset(work->positions, 0, tile.width * sizeof(int64_t));
+  feclearexcept(FE_OVERFLOW | FE_UNDERFLOW);
+  fold_tile(job, tile, begin, end, work);
+  if (!fetestexcept(FE_OVERFLOW | FE_UNDERFLOW)) return;
+  for (int64_t i = 0; i < tile.width; i++) work->totals[i].real = 1;
+  const bool across = job->spans_outputs;
+  const fh_patch all = across ? (fh_patch){begin, end - begin, tile.start, tile.width}
+                              : (fh_patch){tile.start, tile.width, begin, end - begin};
+  for (int64_t row = 0; row < all.count; row++) {
+    for (int64_t done = 0; done < all.n; done += STRIP) {
+      const int64_t n = fh_min(STRIP, all.n - done);
+      const double *x = fh_row_read(&job->input, fh_row(&job->input, all.first + row),
+                                    all.start + done, n, work->x);
+      for (int64_t i = 0; i < n; i++) multiply_total(work, across ? i : row, (fh_scaled){x[i]});
+    }
+  }
+}
+
 static double norm_from_total(double total, double order) {
   if (order == 2) return sqrt(total);
   return order == 0 || order == 1 || isinf(order) ? fabs(total) : pow(total, 1 / order);
@@ -204,6 +236,10 @@ static void store_tile(const reduction *job, fh_tile tile, workspace *work) {
     for (int64_t i = 0; i < tile.width; i++) {
       work->totals[i].real = norm_from_total(work->totals[i].real, params->order);
     }
+  } else if (job->is_scaled) {
+    for (int64_t i = 0; i < tile.width; i++) {
+      work->totals[i].real = fh_scaled_value((fh_scaled){work->totals[i].real, work->positions[i]});
+    }
   } else if (params->op == FH_REDUCE_SUM && job->type != ACL_INT64 && params->divisor != 1) {
     job->kernels->divide(work->totals, tile.width, params->divisor);
   }
@@ -214,7 +250,7 @@ static void store_tile(const reduction *job, fh_tile tile, workspace *work) {
 static void save_part(const reduction *job, fh_tile tile, int64_t part, const workspace *work) {
   const int64_t at = part * job->outputs + tile.start;
   memcpy(job->part_totals + at, work->totals, tile.width * sizeof(fh_wide));
-  if (!job->gives_positions) return;
+  if (!job->gives_positions && !job->is_scaled) return;
   memcpy(job->part_positions + at, work->positions, tile.width * sizeof(int64_t));
 }
 
@@ -224,7 +260,7 @@ static void fold_parts(void *context, int64_t begin, int64_t end, void *scratch)
     const fh_tile tile = fh_tile_at(&job->tiling, item % job->tiling.count);
     const int64_t part = item / job->tiling.count, first = part * job->part_length;
     const int64_t last = fh_min(first + job->part_length, job->length);
-    fold_tile(job, tile, first, last, scratch);
+    (job->is_scaled ? multiply_tile : fold_tile)(job, tile, first, last, scratch);
     if (has_left_range(job, tile, scratch)) fold_tile_in_fp64(*job, tile, first, last, scratch);
     if (job->parts == 1) {
       store_tile(job, tile, scratch);
@@ -244,6 +280,13 @@ static void merge_part(const reduction *job, fh_tile tile, int64_t part, workspa
     }
   } else if (part == 0) {
     memcpy(work->totals, job->part_totals + at, tile.width * sizeof(fh_wide));
+    if (job->is_scaled)
+      memcpy(work->positions, job->part_positions + at, tile.width * sizeof(int64_t));
+  } else if (job->is_scaled) {
+    for (int64_t i = 0; i < tile.width; i++) {
+      multiply_total(work, i,
+                     (fh_scaled){job->part_totals[at + i].real, job->part_positions[at + i]});
+    }
   } else {
     merge_totals(job, work->totals, job->part_totals + at, tile.width);
   }
@@ -275,6 +318,7 @@ static void choose_fold(reduction *job, bool has_factor) {
   }
   job->takes_magnitudes = job->params.op == FH_REDUCE_NORM && order != 2;
   job->gives_positions = fh_gives_position(job->params.op);
+  job->is_scaled = job->fold == FH_FOLD_PRODUCT && job->type == ACL_DOUBLE;
   job->wide_type = job->type == ACL_INT64 ? ACL_INT64 : ACL_DOUBLE;
 }
 

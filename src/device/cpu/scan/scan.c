@@ -10,6 +10,7 @@
 #include "device/cpu/pool.h"
 #include "device/cpu/reduce/kernels/reduce.h"
 #include "device/cpu/rows/rows.h"
+#include "prim/scaled.h"
 
 FH_KERNEL_TABLES(fh_reduce_kernels, fh_reduce_kernel_sets);
 
@@ -28,11 +29,13 @@ typedef struct {
   double real;
   int64_t integer;
   int64_t position;
+  int64_t exponent;  // of a real product
 } running;
 
 typedef struct {
   fh_wide values[STRIP], terms[STRIP];
   int64_t positions[STRIP];
+  fh_scaled products[STRIP];
 } workspace;
 
 FH_INLINE bool is_extreme(fh_reduce_op op) { return op == FH_REDUCE_MAX || op == FH_REDUCE_MIN; }
@@ -44,7 +47,7 @@ FH_INLINE running start_from(bool is_real, const fh_wide *x, int64_t at) {
 
 FH_INLINE void store_value(bool is_real, fh_wide *to, running so_far) {
   if (is_real) {
-    to->real = so_far.real;
+    to->real = fh_scaled_value((fh_scaled){so_far.real, so_far.exponent});
   } else {
     to->integer = so_far.integer;
   }
@@ -59,7 +62,12 @@ FH_INLINE running advance(bool is_real, fh_reduce_op op, running a, const fh_wid
         is_real ? high.real >= low.real || isnan(x.real) : high.integer >= low.integer;
     return wins ? x : a;
   }
-  if (is_real) return (running){.real = op == FH_REDUCE_SUM ? a.real + x.real : a.real * x.real};
+  if (is_real && op == FH_REDUCE_SUM) return (running){.real = a.real + x.real};
+  if (is_real) {
+    const fh_scaled product =
+        fh_scaled_product((fh_scaled){a.real, a.exponent}, (fh_scaled){x.real});
+    return (running){.real = product.value, .exponent = product.exponent};
+  }
   const uint64_t left = a.integer, right = x.integer;
   return (running){.integer = (int64_t)(op == FH_REDUCE_SUM ? left + right : left * right)};
 }
@@ -128,6 +136,14 @@ static void advance_extremes(const scan *job, const fh_wide *x, int64_t n, int64
   }
 }
 
+static void advance_products(const double *x, int64_t n, bool resumes, workspace *work) {
+  for (int64_t i = 0; i < n; i++) {
+    const fh_scaled next = {x[i]};
+    work->products[i] = resumes ? fh_scaled_product(work->products[i], next) : next;
+    work->values[i].real = fh_scaled_value(work->products[i]);
+  }
+}
+
 // The operands are transposed: each row is folded into what lies above it.
 static void scan_columns(void *context, int64_t begin, int64_t end, void *scratch) {
   const scan *job = context;
@@ -141,6 +157,9 @@ static void scan_columns(void *context, int64_t begin, int64_t end, void *scratc
       if (is_extreme(job->op)) {
         fh_row_gather(&job->input, fh_row(&job->input, i), tile.start, tile.width, work->terms);
         advance_extremes(job, work->terms, tile.width, i, work);
+      } else if (job->op == FH_REDUCE_PRODUCT && job->type == ACL_DOUBLE) {
+        const fh_strips x = fh_patch_read(&job->input, row, work->terms);
+        advance_products((const double *)x.data, tile.width, i > 0, work);
       } else {
         const fh_strips x = fh_patch_read(&job->input, row, work->terms);
         kernels->across(&(fh_terms){job->type, fold, x, x, 1, tile.width}, work->values, i > 0);
