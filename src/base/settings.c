@@ -55,6 +55,12 @@ static bool parse_switch(const setting *row, const char *text, void *field) {
   return choice >= 0;
 }
 
+static bool parse_queueing(const setting *row, const char *text, void *field) {
+  const int choice = find_choice(row->choices, text);
+  *(int *)field = choice % 2 ? FH_QUEUE_EVERYTHING : FH_QUEUE_NOTHING;
+  return choice >= 0;
+}
+
 static bool parse_count(const setting *row, const char *text, void *field) {
   int64_t count;
   text = read_whole_number(text, &count);
@@ -109,7 +115,8 @@ static const setting table[] = {
      .maximum = FH_MAX_THREADS},
     {"FOOTHILL_LSTM_GATES", offsetof(fh_settings, lstm_gates), parse_choice, "igfo or ifgo",
      .choices = fh_gate_order_names},
-    {"FOOTHILL_ASYNC", offsetof(fh_settings, async), parse_switch, "0 or 1", .choices = off_and_on},
+    {"FOOTHILL_ASYNC", offsetof(fh_settings, queues), parse_queueing, "0 or 1",
+     .choices = off_and_on},
     {"FOOTHILL_LOWER", offsetof(fh_settings, lower), parse_switch, "0 or 1", .choices = off_and_on},
     {"FOOTHILL_CHECK", offsetof(fh_settings, check), parse_switch, "0 or 1", .choices = off_and_on},
     {"FOOTHILL_CUDA_FP8_CORES", offsetof(fh_settings, cuda_fp8_cores), parse_switch, "0 or 1",
@@ -125,6 +132,7 @@ static const fh_settings defaults = {
     .isa = FH_UNSET,
     .threads = FH_UNSET,
     .lstm_gates = FH_UNSET,
+    .queues = FH_UNSET,
     .chip = FH_NO_CHIP_NAMED,
 };
 
@@ -156,16 +164,21 @@ static bool is_loaded(const char *library) {
   return handle;
 }
 
+static void suit_torch_npu(fh_settings *settings) {
+  // It passes PyTorch's gates as they are, whatever the API page says.
+  if (settings->lstm_gates == FH_UNSET) settings->lstm_gates = FH_GATES_IFGO;
+  // Python takes tens of microseconds to reach the next launch, in which the other cores would
+  // idle.
+  if (settings->queues == FH_UNSET) settings->queues = FH_QUEUE_LARGE_LAUNCHES;
+}
+
 static fh_status read_environment(const char *call) {
   fh_settings settings = defaults;
   for (size_t i = 0; i < FH_COUNT_OF(table); i++) {
     const fh_status status = read_setting(&table[i], &settings, call);
     if (status != ACL_SUCCESS) return status;
   }
-  // torch_npu passes PyTorch's gates as they are, whatever the API page says.
-  if (settings.lstm_gates == FH_UNSET && is_loaded("libtorch_npu.so")) {
-    settings.lstm_gates = FH_GATES_IFGO;
-  }
+  if (is_loaded("libtorch_npu.so")) suit_torch_npu(&settings);
   loaded = settings;
   current = &loaded;
   is_fresh = true;

@@ -21,6 +21,8 @@ typedef enum {
 
 enum { FH_DEVICE_CPU, FH_DEVICE_CUDA };
 enum { FH_GATES_IGFO, FH_GATES_IFGO };
+// What an idle stream hands to its thread, rather than run at once.
+enum { FH_QUEUE_NOTHING, FH_QUEUE_EVERYTHING, FH_QUEUE_LARGE_LAUNCHES };
 enum { FH_UNSET = -1 };
 
 // The values of each choice, as users spell them; null-terminated.
@@ -39,7 +41,7 @@ typedef struct {
   int isa;                 // the highest fh_isa to use, or FH_UNSET
   int threads;             // or FH_UNSET
   int lstm_gates;          // FH_GATES_*, or FH_UNSET
-  bool async;              // queue all stream work, even when running it at once would be faster
+  int queues;              // FH_QUEUE_*, or FH_UNSET
   bool lower;              // lower every step that has a lowering
   bool check;
   bool cuda_fp8_cores;

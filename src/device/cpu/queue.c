@@ -1,6 +1,7 @@
 // Handing work to another thread costs more than a small operator does, and the caller's core would
 // only wait. So an idle queue runs work on the calling thread. Its own thread starts when something
-// has to block: a host function, a collective, or a wait for a signal that is not yet raised.
+// has to block: a host function, a collective, or a wait for a signal that is not yet raised. It
+// also takes the large launches of a caller that has work of its own to get on with.
 #include "device/cpu/queue.h"
 
 #include <errno.h>
@@ -12,11 +13,16 @@
 #include "base/alloc.h"
 #include "base/arith.h"
 #include "base/settings.h"
+#include "device/cpu/pool.h"
 #include "device/cpu/run.h"
 #include "device/failure.h"
 #include "device/latch.h"
 
 enum {
+  // Waking the thread costs about as much as a pass over this many elements.
+  MIN_OVERLAPPED_ELEMENTS = 128 << 10,
+  // A caller that waits after every few launches would pay for that, and gain nothing.
+  MIN_BURST = 4,
   ITEM_BYTES = 4096,  // about what a queued launch holds
   BACKLOG_BYTES = 16 << 20,
   PATIENCE_NANOSECONDS_PER_BYTE = 12,
@@ -37,6 +43,7 @@ struct fh_queue {
   pthread_t thread;
   bool has_thread, closing;
   fh_arena arena;
+  _Atomic int burst;  // launches since the last wait or record, up to MIN_BURST
 
   atomic_bool has_fault;
   uint64_t fault_sequence;
@@ -185,14 +192,32 @@ static bool would_block(const fh_work *work) {
          (work->kind == FH_WORK_WAIT && !fh_latch_wait(&work->signal->latch, FH_POLL));
 }
 
+static bool is_worth_overlapping(fh_queue *queue, const fh_work *work) {
+  if (work->kind == FH_WORK_RECORD) queue->burst = 0;
+  if (work->kind != FH_WORK_LAUNCH || fh_thread_count() == 1) return false;
+  if (queue->burst < MIN_BURST) {
+    queue->burst++;
+    return false;
+  }
+  const fh_plan *plan = work->launch.plan;
+  int64_t elements = 0;
+  for (int i = 0; i < plan->slot_count && elements < MIN_OVERLAPPED_ELEMENTS; i++) {
+    elements += fh_view_count(&plan->slots[i].view);
+  }
+  return elements >= MIN_OVERLAPPED_ELEMENTS;
+}
+
 aclError fh_cpu_submit(fh_queue *queue, const fh_work *work) {
-  if (queue->finished != queue->queued || would_block(work) || fh_current_settings()->async) {
+  const int queues = fh_current_settings()->queues;
+  if (queue->finished != queue->queued || would_block(work) || queues == FH_QUEUE_EVERYTHING ||
+      (queues == FH_QUEUE_LARGE_LAUNCHES && is_worth_overlapping(queue, work))) {
     return enqueue(queue, work);
   }
   return execute(queue, work, true);
 }
 
 aclError fh_cpu_wait_queue(fh_queue *queue, int64_t deadline) {
+  if (deadline != FH_POLL) atomic_store_explicit(&queue->burst, 0, memory_order_relaxed);
   uint64_t target = queue->queued;
   if (queue->finished >= target) return ACL_SUCCESS;
   pthread_mutex_lock(&queue->lock);
