@@ -9,6 +9,7 @@ import torch
 from ..case import DTYPE_LABELS, Case, Route, Workload, random
 
 FP32, BF16 = torch.float32, torch.bfloat16
+USE_HF32 = 3  # the cubeMathType that torch_npu gives a convolution unless told otherwise
 PASSES = {"input": [True, False, False], "weight": [False, True, False]}
 
 
@@ -90,11 +91,11 @@ def workload(
     work, limit = 2 * y.numel() * weight[0].numel(), "bf16" if dtype == BF16 else "fp32"
     if not of:
         peers: dict[str, Route] = {"PyTorch": lambda: torch.convolution(x, weight, None, *settings)}
-        return Workload((x, weight, None, *settings, y, 0), peers, work, limit)
+        return Workload((x, weight, None, *settings, y, USE_HF32), peers, work, limit)
     inputs = (y, x, weight, None, *settings, PASSES[of])
     outputs = (x.clone(), None, None) if of == "input" else (None, weight.clone(), None)
     peers = {"PyTorch": lambda: torch.ops.aten.convolution_backward(*inputs)}
-    return Workload((*inputs, 0, *outputs), peers, work, limit)
+    return Workload((*inputs, USE_HF32, *outputs), peers, work, limit)
 
 
 def passes(

@@ -67,9 +67,24 @@ def layer(number, tensor=dense):
     return tensor(*x), tensor(*w), *steps, groups
 
 
-def forward(x, w, stride, padding, dilation, groups):
+# With cubeMathType 3 these take Winograd's route: odd sizes, padding of each width, groups, and
+# several chunks of channels and blocks of tiles.
+WIDE_LAYERS = [
+    ((2, 33, 7, 9), (25, 33, 3, 3), [1, 1], [1, 1], [1, 1], 1),
+    ((1, 130, 6, 4), (24, 130, 3, 3), [1, 1], [0, 2], [1, 1], 1),
+    ((1, 48, 5, 61), (50, 24, 3, 3), [1, 1], [1, 0], [1, 1], 2),
+]
+
+
+def ones_but(value):
+    x = torch.ones(1, 24, 6, 6)
+    x[0, 0, 2, 2:4] = torch.tensor([value, -value if math.isfinite(value) else 1])
+    return T(*x.shape, values=lambda shape: x, order=(0, 1, 2, 3))
+
+
+def forward(x, w, stride, padding, dilation, groups, **more):
     out = Out(order=x.order)
-    return plain(x, w, T(w.shape[0]), stride, padding, dilation, groups, out=out)
+    return plain(x, w, T(w.shape[0]), stride, padding, dilation, groups, out=out, **more)
 
 
 record(
@@ -83,6 +98,24 @@ record(
     samples=[
         *(forward(*layer(i)).on(F32, (BF16, F16)[i % 3 == 2]) for i in range(len(LAYERS))),
         *(forward(*layer(i, channels_last)).on(F32) for i in (0, 3, 9, 19)),
+        *(
+            forward(dense(*x), weight(*w), *rest, cubeMathType=3).on(F32)
+            for x, w, *rest in WIDE_LAYERS
+            for weight in (dense, channels_last)
+        ),
+        # Winograd's transforms would overflow, or subtract one infinity from another.
+        *(
+            forward(
+                ones_but(value),
+                T(24, 24, 3, 3, values=(-0.2, 0.2), order=(0, 1, 2, 3)),
+                [1],
+                [1],
+                [1],
+                1,
+                cubeMathType=3,
+            ).on(F32)
+            for value in (3e38, math.inf)
+        ),
         call(
             data([[[1, 2, math.inf, 3]]]), data([[[1, 1]]]), None, [3], [1], [1], False, [], 1
         ).gives([[[1, math.inf]]]),
@@ -194,6 +227,10 @@ record(
             for i in range(len(LAYERS))
         ),
         *(backward(*layer(i, channels_last), tensor=channels_last).on(F32) for i in (0, 3, 9, 19)),
+        *(
+            backward(dense(*x), dense(*w), *rest, tensor=dense, cubeMathType=3).on(F32)
+            for x, w, *rest in WIDE_LAYERS
+        ),
         lambda groups=(1, 4): backward(
             T(2, 4, 5, 3), T(4, 3, 3, 4), [2, 3], [1, 0], [1, 2], groups, extra=[1, 2]
         ),

@@ -7,6 +7,7 @@
 #include "device/cpu/convolution/by_channel.h"
 #include "device/cpu/convolution/depthwise.h"
 #include "device/cpu/convolution/kernels/unfold.h"
+#include "device/cpu/convolution/winograd.h"
 #include "device/cpu/gemm/gemm.h"
 #include "device/cpu/isa.h"
 
@@ -129,6 +130,7 @@ static fh_gemm_lookahead locate(const void *context, const fh_gemm_reading *read
 static void run(const fh_step *step, const fh_cpu_context *context) {
   if (fh_cpu_suits_by_channel(step)) return fh_cpu_by_channel(step, context);
   if (fh_cpu_suits_depthwise(step)) return fh_cpu_depthwise(step, context);
+  if (fh_cpu_try_winograd(step, context)) return;
   matrices m = {0};
   describe(step, &m);
   fh_operand operands[FH_GEMM_OPERAND_COUNT] = {[FH_GEMM_B] = step->operands[FH_CONVOLUTION_IMAGE]};
