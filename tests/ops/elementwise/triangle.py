@@ -1,6 +1,6 @@
 import torch
 
-from harness import SPECIAL, T, call, opinfo, record
+from harness import BOOL, SPECIAL, T, call, opinfo, record
 
 for name, function in {"Tril": torch.tril, "Triu": torch.triu}.items():
     record(
@@ -13,6 +13,7 @@ for name, function in {"Tril": torch.tril, "Triu": torch.triu}.items():
         samples=[
             opinfo(name.lower()),
             lambda m, n, diagonal=(0, 1, -3): call(T(m, n), diagonal),
+            lambda diagonal=(0, -150, 130): call(T(2, 270, 140), diagonal).on(BOOL),
             lambda b, m, n: call(T(b, m, n), 2),
             lambda diagonal=(2**63 - 1, -(2**63), 2**32): call(T(3, 4), diagonal),
         ],
