@@ -6,6 +6,7 @@ import os
 import sys
 from pathlib import Path
 
+from .heap import keep_freed_memory
 from .machine import warning_if_busy
 
 _DTYPES = ("float32", "float16", "bfloat16", "float64", "int8", "int32", "int64")
@@ -30,6 +31,7 @@ def configure_peers() -> None:
         os.environ |= {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": threads}
     # Foothill's memory has huge pages, so PyTorch's gets them too.
     os.environ["THP_MEM_ALLOC_ENABLE"] = "1"
+    keep_freed_memory()
     # OpenBLAS would otherwise spin through the next route's turn.
     os.environ["OPENBLAS_THREAD_TIMEOUT"] = "22"
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 
+from ..heap import keep_freed_memory
 from .jobs import JOBS, Setting, Step
 
 _steps: dict[Setting, Step] = {}
@@ -19,6 +20,7 @@ def clear() -> None:
 
 def prepare(job: int, setting: Setting) -> list[float]:
     """Returns a part of the first step's result."""
+    keep_freed_memory()
     torch.manual_seed(0)
     step = _steps[setting] = JOBS[job].prepare(JOBS[job].model(), setting)
     return step().flatten()[-100_000:].tolist()
