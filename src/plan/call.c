@@ -10,6 +10,9 @@
 
 enum { FIRST_SLOT_CAPACITY = 8 };
 
+// Work that is cut into tiles or time steps grows with its operands, and a step takes about 1 KB.
+enum { MOST_STEPS = 1 << 20 };
+
 static const fh_plan_observer *observer;
 static _Thread_local fh_chip thread_chip;
 
@@ -201,6 +204,9 @@ fh_view fh_add_found_size(fh_call *call, const fh_view *out, int axis) {
 
 fh_step *fh_add_step(fh_call *call, fh_prim prim, int32_t operand_count, const fh_operand *operands,
                      const void *params, size_t params_size) {
+  if (fh_call_ok(call) && ++call->step_count > MOST_STEPS) {
+    fh_refuse(call, "operands of this size need more than %d steps; split the call", MOST_STEPS);
+  }
   const size_t operand_bytes = operand_count * sizeof *operands;
   const fh_step step = {
       .prim = prim,

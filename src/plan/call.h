@@ -18,7 +18,7 @@ typedef struct {
   fh_plan *plan;
   fh_step **next_step;
   void **addresses;  // of each slot
-  int32_t slot_capacity;
+  int32_t slot_capacity, step_count;
   bool has_temporaries;
 } fh_call;
 

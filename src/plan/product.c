@@ -10,8 +10,6 @@
 #include "plan/product.ops.h"
 #include "plan/reduce.h"
 
-enum { MOST_TILES = 1 << 17 };  // each takes steps, and so memory, in the plan
-
 // `a` and `b` have the axes of `sums`, and then those to sum over.
 static void emit_integer_sums(fh_call *call, const fh_view *sums, const fh_view *a,
                               const fh_view *b, int axis) {
@@ -20,10 +18,6 @@ static void emit_integer_sums(fh_call *call, const fh_view *sums, const fh_view 
     const fh_view terms = fh_add_temporary(call, ACL_INT64, a->rank, a->shape);
     fh_emit_multiply_terms(call, a, b, &terms);
     return fh_emit_sum(call, sums, &terms, NULL, 1);
-  }
-  if (count / FH_LOWERED_TILE > MOST_TILES) {
-    return (void)fh_refuse(call, "an integer product of %lld terms is past the limit of %lld",
-                           (long long)count, (long long)MOST_TILES * FH_LOWERED_TILE);
   }
   const int64_t size = sums->shape[axis], tile = fh_max(FH_LOWERED_TILE / (count / size), 1);
   for (int64_t first = 0; first < size && fh_call_ok(call); first += tile) {

@@ -10,12 +10,10 @@
 #include "plan/expect.h"
 
 void fh_plan_fused_matmul(fh_call *call, const fh_fused_matmul_args *args) {
-  enum { ADD, MULTIPLY };
-  static const char *const names[] = {"add",       "mul",      "relu", "gelu_erf",
-                                      "gelu_tanh", "16cast32", "",     NULL};
-  static const fh_activation activations[FH_COUNT_OF(names)] = {
-      [2] = FH_RELU, FH_GELU_ERF, FH_GELU_TANH};
-  const int kind = fh_expect_word(call, "fusedOpType", args->fused_op_type, names);
+  enum { PLAIN, ADD, MULTIPLY, RELU, GELU_ERF, GELU_TANH, WIDENED, KINDS };
+  static const fh_activation activations[KINDS] = {
+      [RELU] = FH_RELU, [GELU_ERF] = FH_GELU_ERF, [GELU_TANH] = FH_GELU_TANH};
+  const int64_t kind = args->fused_op_type;
   const bool combines = kind == ADD || kind == MULTIPLY;
   if (combines && !args->x3) fh_refuse_null(call, "x3");
   if (!combines && args->x3) fh_refuse(call, "x3 is only for \"add\" and \"mul\"; it must be null");
@@ -161,11 +159,9 @@ static void emit_experts(fh_call *call, network *net, const fh_view *x, const fh
 
 void fh_plan_ffnv2(fh_call *call, const fh_ffnv2_args *args) {
   enum { FIRST_GATED = 4 };
-  static const char *const names[] = {"fastgelu", "gelu",   "relu",  "silu",
-                                      "geglu",    "swiglu", "reglu", NULL};
   static const fh_activation activations[] = {FH_FAST_GELU, FH_GELU_ERF, FH_RELU, FH_SILU,
                                               FH_GELU_ERF,  FH_SILU,     FH_RELU};
-  const int kind = fh_expect_word(call, "activation", args->activation, names);
+  const int64_t kind = args->activation;
   const int rank = args->x->rank, weight_rank = 2 + (args->expert_tokens.count > 0);
   fh_expect_range(call, "weight1's rank", args->weight1->rank, weight_rank, weight_rank);
   fh_expect_range(call, "weight2's rank", args->weight2->rank, weight_rank, weight_rank);

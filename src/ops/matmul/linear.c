@@ -1,7 +1,6 @@
 #include "ops/matmul/linear.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/arith.h"
@@ -370,15 +369,4 @@ static fh_linear only_member(void *linear, int64_t index) {
 
 void fh_emit_linear(fh_call *call, const fh_linear *linear) {
   fh_emit_linear_members(call, 1, only_member, (void *)linear);
-}
-
-int fh_expect_word(fh_call *call, const char *name, const char *word, const char *const *words) {
-  fh_text listed = {""};
-  for (int i = 0; words[i]; i++) {
-    if (strcmp(word, words[i]) == 0) return i;
-    const size_t used = strlen(listed.text);
-    snprintf(listed.text + used, sizeof listed.text - used, "%s\"%s\"", i ? ", " : "", words[i]);
-  }
-  fh_refuse(call, "%s is \"%.40s\"; expected one of %s", name, word, listed.text);
-  return -1;
 }

@@ -46,6 +46,3 @@ void fh_emit_linear_members(fh_call *call, int64_t count, fh_linear_member *memb
 
 // N, for the columns of `x`.
 int64_t fh_linear_columns(const fh_view *x, const fh_view *weight);
-
-// The index of `word` among `words`, which end with a null; or -1, having refused the call.
-int fh_expect_word(fh_call *call, const char *name, const char *word, const char *const *words);

@@ -82,11 +82,10 @@ void fh_plan_quant_matmul_v5(fh_call *call, const fh_quant_matmul_v5_args *args)
 }
 
 void fh_plan_fused_quant_matmul(fh_call *call, const fh_fused_quant_matmul_args *args) {
-  static const char *const kinds[] = {"gelu_tanh", "gelu_erf", NULL};
-  const int kind = fh_expect_word(call, "fusedOpType", args->fused_op_type, kinds);
+  static const fh_activation activations[] = {FH_GELU_TANH, FH_GELU_ERF};
   fh_emit_linear(call, &(fh_linear){args->out, args->x1, args->x2, args->bias, args->x2_scale,
                                     .row_scale = args->x1_scale,
-                                    .activation = kind == 0 ? FH_GELU_TANH : FH_GELU_ERF});
+                                    .activation = activations[args->fused_op_type]});
 }
 
 void fh_plan_quant_matmul_reduce_sum_weight_nz(

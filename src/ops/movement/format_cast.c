@@ -1,7 +1,4 @@
-#include <string.h>
-
 #include "aclnnop/aclnn_npu_format_cast.h"
-#include "base/alloc.h"
 #include "ops/movement/format_cast.ops.h"
 #include "ops/movement/rearrange.h"
 #include "tensor/descriptor.h"
@@ -22,11 +19,6 @@ aclnnStatus aclnnNpuFormatCastCalculateSizeAndFormat(const aclTensor *srcTensor,
   if (!source->is_representable) {
     return fh_fail(ACLNN_ERR_PARAM_INVALID, __func__, "srcTensor is past the limits of a tensor");
   }
-  const fh_view view = fh_tensor_view(source);
-  int64_t *shape = fh_malloc(sizeof view.shape);
-  if (!shape) return fh_fail(ACL_ERROR_BAD_ALLOC, __func__, "out of host memory");
-  *dstShape = memcpy(shape, view.shape, sizeof view.shape);
-  *dstShapeSize = view.rank;
   *actualFormat = ACL_FORMAT_ND;
-  return ACL_SUCCESS;
+  return aclGetViewShape(srcTensor, dstShape, dstShapeSize);
 }
