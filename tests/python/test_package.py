@@ -259,3 +259,9 @@ def test_a_failed_start_raises_without_printing(capfd):
     with pytest.raises(foothill.AclError, match="FOOTHILL_ISA"), foothill.settings(isa="mmx"):
         pass
     assert capfd.readouterr().err == ""
+
+
+def test_a_plan_has_a_limit_on_its_steps():
+    factor = np.broadcast_to(np.int64(1), (1024, 1 << 26))
+    with pytest.raises(foothill.AclError, match="more than 1048576 steps"):
+        foothill.ops.Mm(factor, factor.T, np.empty((1024, 1024), np.int64), 0)
