@@ -12,21 +12,18 @@ from collections.abc import Callable
 import torch
 import torch.distributed as dist
 
-ROUNDS = 7
-BYTES_PER_ROUND = 16 << 20
-MOST_CALLS_PER_ROUND = 100
+BYTES_PER_SIZE = 512 << 20
+FEWEST_CALLS, MOST_CALLS = 7, 300
 
 
-def seconds_per_call(reduce: Callable[[], object], calls: int) -> float:
-    reduce()  # which lines the ranks up
+def seconds_of(reduce: Callable[[], object]) -> float:
     start = time.perf_counter()
-    for _ in range(calls):
-        reduce()
-    return (time.perf_counter() - start) / calls
+    reduce()
+    return time.perf_counter() - start
 
 
 def compare(size: int, gloo: dist.ProcessGroup) -> tuple[float, float]:
-    """Each call is waited for. The two take turns, so that they meet the same noise."""
+    """The median times of one call and its wait. The two take turns, and so meet the same noise."""
     on_host = torch.zeros(size // 4)
     on_device = on_host.to("npu")
 
@@ -37,8 +34,8 @@ def compare(size: int, gloo: dist.ProcessGroup) -> tuple[float, float]:
     def theirs() -> None:
         dist.all_reduce(on_host, group=gloo)
 
-    calls = max(1, min(BYTES_PER_ROUND // size, MOST_CALLS_PER_ROUND))
-    rounds = [[seconds_per_call(side, calls) for side in (ours, theirs)] for _ in range(ROUNDS)]
+    calls = max(FEWEST_CALLS, min(BYTES_PER_SIZE // size, MOST_CALLS))
+    rounds = [(seconds_of(ours), seconds_of(theirs)) for _ in range(calls)]
     return statistics.median(r[0] for r in rounds), statistics.median(r[1] for r in rounds)
 
 

@@ -109,7 +109,9 @@ Options reduction_options(const Call &call) {
 }
 
 // Up to here the number of messages decides the time, and BCUBE sends fewer than the ring.
-constexpr size_t kLatencyBoundBytes = 256 << 10;
+constexpr size_t kLatencyBoundBytes = 1 << 20;
+// Each of the ring's segments costs a handshake. This is twice Gloo's default.
+constexpr size_t kSegmentBytes = 2 << 20;
 
 template <class T>
 void reduce_as(const Call &call) {
@@ -122,6 +124,7 @@ void reduce_as(const Call &call) {
   if (call.bytes(FH_COLLECTIVE_TO) <= kLatencyBoundBytes) {
     options.setAlgorithm(gloo::AllreduceOptions::Algorithm::BCUBE);
   }
+  options.setMaxSegmentSize(kSegmentBytes);
   gloo::allreduce(options);
 }
 
