@@ -67,6 +67,7 @@ include(cmake/Command.cmake)
 include(cmake/Numerics.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Gloo.cmake)
+include(cmake/Demo.cmake)
 include(cmake/Install.cmake)
 
 if(FOOTHILL_TESTS)

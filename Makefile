@@ -17,9 +17,11 @@ configure:
 	@tools/setup build
 	$(CONFIGURE)
 
+# A choice of kernels needs them all: see cmake/Demo.cmake.
+DEMO := $(if $(FOOTHILL_ISA),demo,native_demo)
 demo: configure
-	cmake --build $(BUILD) --target demo
-	$(BUILD)/examples/demo
+	cmake --build $(BUILD) --target $(DEMO)
+	$(BUILD)/examples/$(DEMO)
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)" >/dev/null
