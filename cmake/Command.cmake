@@ -2,7 +2,7 @@
 # checker's formats.
 file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/cli/*.c")
 add_executable(command ${sources} src/check/finding.c src/check/journal.c src/check/options.c
-  src/base/json.c third_party/cJSON/cJSON.c)
+  src/base/json.c src/base/utf8.c third_party/cJSON/cJSON.c)
 target_link_libraries(command PRIVATE foothill foothill_options)
 set_target_properties(command PROPERTIES OUTPUT_NAME foothill)
 

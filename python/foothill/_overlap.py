@@ -15,18 +15,24 @@ class Outputs:
     def __init__(self) -> None:
         self._firsts: set[int] = set()
         self._edges: list[int] = []  # of disjoint spans, in order: a start, its end, a start...
+        self._filled: list[int] = []  # the bytes that are written in each span
 
     def add(self, tensor: Tensor) -> Tensor:
+        """Refuses what is sure to be written twice. Outputs may be interleaved."""
         if math.prod(tensor.shape) == 0:
             return tensor
         if any(n > 1 and step == 0 for n, step in zip(tensor.shape, tensor.strides, strict=True)):
             raise ValueError("the array is broadcast, so its elements cannot each be written")
-        if tensor.address in self._firsts:
-            raise ValueError("the array shares its memory with another output")
-        self._firsts.add(tensor.address)
         start, end = _span(tensor)
         low, high = bisect_left(self._edges, start), bisect_right(self._edges, end)
         self._edges[low:high] = [start] * (1 - low % 2) + [end] * (1 - high % 2)
+        span, joined = low // 2, slice(low // 2, (high + 1) // 2)
+        size = math.prod(tensor.shape) * api().aclDataTypeSize(tensor.dtype)
+        self._filled[joined] = [size + sum(self._filled[joined])]
+        room = self._edges[2 * span + 1] - self._edges[2 * span]
+        if tensor.address in self._firsts or self._filled[span] > room:
+            raise ValueError("the array overlaps itself or another output")
+        self._firsts.add(tensor.address)
         return tensor
 
     def apart(self, tensor: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/status_observer.h"
+#include "base/utf8.h"
 
 static _Thread_local char error_text[FH_ERROR_TEXT_BYTES];
 static _Thread_local fh_status last_error;
@@ -14,6 +15,7 @@ fh_status fh_vfail(fh_status code, const char *call, const char *format, va_list
   // Formatted apart, because an argument may be the previous error text.
   char message[FH_ERROR_TEXT_BYTES - 128];
   vsnprintf(message, sizeof message, format, args);
+  fh_keep_utf8(message);
   snprintf(error_text, sizeof error_text, "%.120s: %s", call, message);
   if (observer) observer->failed(code, call, message);
   return last_error = code;

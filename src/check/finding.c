@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/utf8.h"
+
 const fh_rule fh_rules[FH_FINDING_KINDS] = {
     [FH_OUT_OF_BOUNDS] = {"out-of-bounds", "A view or copy leaves the bytes that were allocated"},
     [FH_USE_AFTER_FREE] = {"use-after-free", "Freed memory or a destroyed object is used"},
@@ -94,6 +96,9 @@ void fh_report_print(const fh_report *report) {
   if (report->streams[0]) fprintf(out, "  %s\n", report->streams);
   if (report->fix[0]) fprintf(out, "  fix: %s\n", report->fix);
   fputc('\n', out);
-  if (fclose(out) == 0) fwrite(text, 1, length, stderr);
+  if (fclose(out) == 0) {
+    fh_keep_utf8(text);
+    fputs(text, stderr);
+  }
   free(text);
 }

@@ -13,8 +13,10 @@
 #include "check/modules.h"
 
 void fh_copy_printable(char *to, size_t room, const char *text) {
-  for (; *text && room > 1; text++, room--) *to++ = iscntrl((unsigned char)*text) ? '?' : *text;
-  *to = '\0';
+  size_t length = strnlen(text, room - 1);
+  while (length > 0 && (text[length] & 0xC0) == 0x80) length--;  // to the start of a character
+  for (size_t i = 0; i < length; i++) to[i] = iscntrl((unsigned char)text[i]) ? '?' : text[i];
+  to[length] = '\0';
 }
 
 typedef struct {

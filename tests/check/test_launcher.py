@@ -265,6 +265,15 @@ def test_odd_file_names_stay_text(program_of, check):
     assert ("a%20%22b%22%20%25s%3F%20%C3%A9.c", 2) in outcome.findings[0].places
 
 
+def test_a_long_name_is_cut_between_characters(program_of, check, tmp_path):
+    name = "函数" * 40
+    source = f'#include "support.h"\nvoid {name}(void) {{ create_floats(x, N); }}\n'
+    program = program_of(source + f"void odd(bool bug) {{ {name}(); }}")
+    known = tmp_path / "known.supp"
+    check("--gen-suppressions", known, program, "odd")
+    assert f"| {name[:42]} |" in known.read_text(encoding="utf-8")
+
+
 @pytest.mark.skipif(not shutil.which("c++"), reason="needs a C++ compiler")
 def test_cxx_names_are_demangled(build, check, tmp_path):
     (tmp_path / "main.cpp").write_text(

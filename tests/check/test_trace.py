@@ -91,7 +91,12 @@ def test_workers_that_skip_their_exit_handlers_lose_nothing(run, tmp_path, sourc
 
 
 @pytest.mark.parametrize(
-    ("name", "kept"), [("昇腾".encode() * 40, "昇腾" * 40), (b"caf\xe9-\xe6\x98", "caf-")]
+    ("name", "kept"),
+    [
+        ("昇腾".encode() * 40, "昇腾" * 40),
+        (b"caf\xe9-\xe6\x98", "caf-"),
+        (b"a\xf7\xbf\xbf\xbf\xed\xa0\x80\xc0\xafz", "az"),
+    ],
 )
 def test_names_are_kept_as_far_as_they_are_utf8(cases, toolkit, trace, tmp_path, name, kept):
     program = shutil.copy(cases, tmp_path / os.fsdecode(name))
@@ -99,5 +104,6 @@ def test_names_are_kept_as_far_as_they_are_utf8(cases, toolkit, trace, tmp_path,
     assert event["args"]["name"] == kept
 
     check = [toolkit / "bin/foothill", "check", "--sarif", tmp_path / "found.sarif"]
-    subprocess.run([*check, program, "read_after_write", "bug"], capture_output=True, timeout=60)
+    command = [*check, program, "read_after_write", "bug"]
+    assert kept[:20] in subprocess.run(command, capture_output=True, timeout=60).stderr.decode()
     assert json.loads((tmp_path / "found.sarif").read_bytes().decode())["runs"][0]["results"]

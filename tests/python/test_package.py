@@ -225,6 +225,17 @@ def test_an_output_may_not_overlap_itself():
         foothill.ops.Neg(torch.ones(4), torch.ones(1).expand(4))
 
 
+def test_no_element_is_written_twice():
+    windows = np.lib.stride_tricks.sliding_window_view(np.zeros(4), 2, writeable=True)
+    with pytest.raises(ValueError, match="out: the array overlaps itself"):
+        foothill.ops.Neg(np.ones((3, 2)), windows)
+    rows, both = np.array([[5, 9], [7, 3]]), np.zeros(4, np.int64)
+    with pytest.raises(ValueError, match="another output"):
+        foothill.ops.MaxDim(rows, 1, False, both[:2], both[1:3])
+    foothill.ops.MaxDim(rows, 1, False, both[::2], both[1::2])
+    assert both.tolist() == [9, 1, 7, 0]
+
+
 def test_lazy_views_are_read_rightly_and_never_written():
     z, out, real = torch.tensor([1 + 2j]), torch.tensor([0j]), torch.zeros(1)
     foothill.ops.Adds(z.conj(), 0, 1, out)

@@ -29,7 +29,9 @@ def load(toolkit, tmp_path_factory):
     return megabytes
 
 
-@pytest.mark.parametrize(("kind", "count"), [("launch", 300_000), ("upload", 400)])
+@pytest.mark.parametrize(
+    ("kind", "count"), [("launch", 300_000), ("stall", 60_000), ("upload", 400)]
+)
 def test_a_queue_is_bounded(load, kind, count):
     assert load(kind, count)["VmHWM"] < 150
 
@@ -45,7 +47,19 @@ def test_small_blocks_fit_a_limited_address_space(load, kind, checked):
     assert load(kind, 2000, 4 << 30, **settings)["VmPeak"] < 2048
 
 
-@pytest.mark.parametrize(("processor", "isa"), [("Dhyana", "avx2"), ("Nehalem", "portable")])
+def test_a_large_block_may_take_most_of_a_limited_address_space(load):
+    assert load("large", 3072, 4 << 30)["VmPeak"] > 3072
+
+
+@pytest.mark.parametrize(
+    ("processor", "isa"),
+    [
+        ("Dhyana", "avx2"),
+        ("Haswell,vendor=CentaurHauls", "avx2"),
+        ("Haswell,-xsave", "portable"),
+        ("Nehalem", "portable"),
+    ],
+)
 def test_features_are_found_whoever_made_the_processor(toolkit, processor, isa):
     if platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"):
         pytest.skip("needs qemu-x86_64")

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/arith.h"
 #include "base/host.h"
 #include "device/cpu/slots.h"
 #include "device/failure.h"
@@ -50,10 +51,15 @@ aclError fh_cpu_memory_size(int device, size_t *bytes) {
   return ACL_SUCCESS;
 }
 
+// As much again, unless `ulimit -v` makes addresses scarce.
+static size_t slack_for(size_t bytes) {
+  return round_up(fh_min(bytes, fh_address_space() / 2048), HUGE_PAGE);
+}
+
 aclError fh_cpu_allocate(int device, size_t bytes, fh_block *block) {
   (void)device;
   if (bytes < HUGE_PAGE) return fh_take_slot(bytes, block);
-  block->bytes = 2 * round_up(bytes, HUGE_PAGE);
+  block->bytes = round_up(bytes, HUGE_PAGE) + slack_for(bytes);
   aclError status = map_aligned(block->bytes, HUGE_PAGE, PROT_READ | PROT_WRITE, &block->start);
   if (status) return status;
   madvise(block->start, block->bytes, MADV_HUGEPAGE);

@@ -150,7 +150,7 @@ static void *serve(void *argument) {
 }
 
 // A queue that stands still may be waiting for this very thread, to serve a callback or to let a
-// host function go. So the wait ends then, and both the limit and the next wait are doubled.
+// host function go. So the wait ends then, and both the limit and the next wait grow by a quarter.
 static void wait_for_room(fh_queue *queue) {
   while (queue->backlog >= queue->most_backlog && !fh_in_host_function()) {
     const uint64_t finished = queue->finished;
@@ -159,7 +159,7 @@ static void wait_for_room(fh_queue *queue) {
     while (queue->finished == finished &&
            fh_wait_until(&queue->has_progressed, &queue->lock, deadline))
       continue;
-    if (queue->finished == finished) queue->most_backlog = 2 * queue->backlog;
+    if (queue->finished == finished) queue->most_backlog = queue->backlog / 4 * 5;
   }
 }
 
