@@ -5,6 +5,7 @@ install(DIRECTORY "${PROJECT_BINARY_DIR}/include" "${PROJECT_BINARY_DIR}/share" 
 foreach(library cJSON Random123)
   install(FILES third_party/${library}/LICENSE DESTINATION share/licenses/${library})
 endforeach()
+install(DIRECTORY third_party/ascend-docs DESTINATION share/licenses)
 install(TARGETS foothill ${FOOTHILL_FORWARDERS} EXPORT Foothill
   LIBRARY DESTINATION lib64 INCLUDES DESTINATION include)
 install(TARGETS command npu-smi RUNTIME DESTINATION bin)

@@ -44,7 +44,7 @@ typedef struct foothillParameterInfo {
 typedef struct foothillOperatorInfo {
   const char *name;
   const char *prototypeSource; /* where the prototype was seen */
-  uint32_t chips;              /* bit n: foothillGetChipFamilyName(n); 0 when not known */
+  uint32_t chips;              /* those known to have it; bit n: foothillGetChipFamilyName(n) */
   int32_t parameterCount;
 } foothillOperatorInfo;
 
@@ -54,12 +54,23 @@ typedef struct foothillOperatorDetails {
   const char *summary;
   const char *formOf;    /* the operator of which it is a variant, or its own name */
   const char *cudaRoute; /* "kernels", or "staged" if some of its work runs on the CPU */
+  uint32_t lackingChips; /* those said to lack it. Of chips in neither set, nothing is known */
+  int32_t chipRuleCount;
 } foothillOperatorDetails;
+
+/* What one source says of an operator on some chips. */
+typedef struct foothillChipRule {
+  const char *text;
+  const char *source;
+  uint32_t chips;
+  bool refuses; /* or else a call that breaks it runs, and the checker warns */
+} foothillChipRule;
 
 size_t foothillGetOperatorCount(void);
 aclError foothillGetOperatorInfo(size_t index, foothillOperatorInfo *info);
 aclError foothillGetOperatorDetails(size_t index, foothillOperatorDetails *info);
 aclError foothillGetParameterInfo(size_t index, size_t parameter, foothillParameterInfo *info);
+aclError foothillGetChipRule(size_t index, size_t rule, foothillChipRule *info);
 
 /* Null past the last family, and for a value that is no data type. */
 const char *foothillGetChipFamilyName(uint32_t family);
@@ -67,6 +78,17 @@ const char *foothillGetDataTypeName(aclDataType dataType);
 
 /* Makes phase 1 on this thread judge calls as `soc` would. Null returns to FOOTHILL_SOC. */
 aclError foothillSetThreadSoc(const char *soc);
+
+typedef enum foothillChipVerdict {
+  FOOTHILL_CHIP_LEGAL = 0,     /* a source says that the chip has it, and no known rule is broken */
+  FOOTHILL_CHIP_NOT_KNOWN = 1, /* no source says */
+  FOOTHILL_CHIP_DOUBTFUL = 2,  /* it breaks a rule in a client's docs or a user's report */
+  FOOTHILL_CHIP_REFUSED = 3,
+} foothillChipVerdict;
+
+/* The verdict on this thread's last phase 1 under a named chip; not known if that failed for a
+ * reason other than the chip. `reason` may be null; its text lasts until the next phase 1. */
+foothillChipVerdict foothillGetChipVerdict(const char **reason);
 
 /* For testing error paths: lets `count` more of the library's own allocations and thread starts
  * succeed, then fails one, or all if `persistent`. A negative count turns it off. Returns how many

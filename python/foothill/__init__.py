@@ -1,8 +1,9 @@
 """Ascend's aclnn operators on NumPy arrays and PyTorch CPU tensors."""
 
 from . import ops
+from ._chips import Verdict, refusal, verdict
 from ._dtypes import DType
-from ._operator import Operator, refusal
+from ._operator import Operator
 from ._runtime import settings
 from ._tensor import Tensor, TensorLike
 from ._toolkit import toolkit_path
@@ -15,6 +16,7 @@ __all__ = [
     "Operator",
     "Tensor",
     "TensorLike",
+    "Verdict",
     "addbmm",
     "index",
     "lstm_cell",
@@ -24,6 +26,7 @@ __all__ = [
     "settings",
     "toolkit_path",
     "transpose_quant_batch_matmul",
+    "verdict",
 ]
 
 __version__: str

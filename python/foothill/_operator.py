@@ -2,17 +2,15 @@
 
 import ctypes
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, ParamSpec
+from typing import Any
 
 from ._arguments import Arguments
 from ._catalog import TensorRule, catalog
 from ._runtime import borrowed_stream, info, start
-from .capi import AclError, api, check
-
-_P = ParamSpec("_P")
+from .capi import api, check
 
 
 @dataclass(frozen=True)
@@ -120,20 +118,3 @@ class Call(Arguments):
 @cache
 def find_operator(name: str) -> Operator:
     return Operator(name)
-
-
-def refusal(
-    soc: str, operator: Callable[_P, None], /, *args: _P.args, **kwargs: _P.kwargs
-) -> AclError | None:
-    """Why the chip would refuse this call, or None if it would not. Nothing is computed."""
-    if not isinstance(operator, Operator):
-        raise TypeError(f"expected a member of foothill.ops, got {operator!r}")
-    with operator.prepare(*args, **kwargs) as call:
-        check(api().foothillSetThreadSoc(soc.encode()))
-        try:
-            call.plan()
-        except AclError as error:
-            return error
-        finally:
-            api().foothillSetThreadSoc(None)
-    return None

@@ -52,7 +52,7 @@ static bool check_tensor(fh_call *call, const fh_parameter *parameter, const cha
     return fh_refuse(call, "%s has dtype %s; expected %s", name, fh_dtype_name(view->dtype),
                      fh_dtype_set_text(parameter->dtypes).text);
   }
-  if (fh_dtype_in(view->dtype, fh_chip_missing_dtypes(call->chip->family))) {
+  if (call->chip->family && fh_chip_lacks_dtype(call->chip->family, view->dtype)) {
     return fh_refuse_on_chip(call, "%s cannot have dtype %s", name, fh_dtype_name(view->dtype));
   }
   if (!is_plain_format(tensor, parameter)) {

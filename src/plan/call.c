@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "foothill/foothill.h"
 #include "plan/temporaries.h"
+#include "plan/verdict.h"
 #include "tensor/descriptor.h"
 
 enum { FIRST_SLOT_CAPACITY = 8 };
@@ -53,13 +54,14 @@ bool fh_refuse_null(fh_call *call, const char *name) {
 }
 
 void fh_remark(fh_call *call, fh_remark_kind kind, const char *format, ...) {
-  if (!observer || !fh_call_ok(call)) return;
+  if (!(observer || call->chip->family) || !fh_call_ok(call)) return;
   char message[FH_ERROR_TEXT_BYTES];
   va_list args;
   va_start(args, format);
   vsnprintf(message, sizeof message, format, args);
   va_end(args);
-  observer->remarked(call->op, kind, message);
+  if (call->chip->family) fh_record_verdict(kind, message);
+  if (observer) observer->remarked(call->op, kind, message);
 }
 
 static void fail_out_of_memory(fh_call *call) {
@@ -78,16 +80,6 @@ static void *copy_into_plan(fh_call *call, const void *source, size_t bytes, siz
   return copy && source ? memcpy(copy, source, bytes) : copy;
 }
 
-static void check_chip_has_operator(fh_call *call) {
-  if (!call->chip->family) return;
-  if (!call->op->chips) {
-    fh_remark(call, FH_REMARK_CHIP_UNKNOWN, "whether %s accepts this call is not known",
-              call->chip->name);
-  } else if (!fh_on_chip(call, call->op->chips)) {
-    fh_refuse_on_chip(call, "this operator is not supported");
-  }
-}
-
 static void create_plan(fh_call *call) {
   call->plan = fh_plan_create(call->op->name, call->slot_capacity);
   if (!call->plan) return fail_out_of_memory(call);
@@ -99,7 +91,7 @@ fh_call fh_call_begin(const fh_operator *op) {
   fh_call call = {
       .op = op, .status = fh_load_settings(op->name), .slot_capacity = FIRST_SLOT_CAPACITY};
   call.chip = thread_chip.family ? &thread_chip : &fh_current_settings()->chip;
-  check_chip_has_operator(&call);
+  if (call.chip->family) fh_reset_verdict();
   if (fh_call_ok(&call)) create_plan(&call);
   return call;
 }
@@ -233,6 +225,7 @@ static void record_slot_accesses(fh_plan *plan) {
 
 bool fh_call_seal(fh_call *call) {
   if (!fh_call_ok(call)) {
+    if (call->chip->family) fh_withdraw_verdict();
     fh_plan_release(call->plan);
     return false;
   }

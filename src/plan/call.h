@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "plan/observer.h"
 #include "plan/operator.h"
+#include "prim/gemm.h"
 #include "prim/plan.h"
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
   void **addresses;  // of each slot
   int32_t slot_capacity, step_count;
   bool has_temporaries;
+  fh_gemm_rounding rounding;  // of factors, on the named chip; see plan/cube_math.h
 } fh_call;
 
 fh_call fh_call_begin(const fh_operator *op);
@@ -49,7 +51,7 @@ static inline bool fh_on_chip(const fh_call *call, fh_chips families) {
   return call->chip->family & families;
 }
 
-// Tells the checker, if it is on, of something that is legal but worth knowing.
+// Tells the checker, if it is on, and the chip's verdict of something that is worth knowing.
 __attribute__((cold, format(printf, 3, 4))) void fh_remark(fh_call *call, fh_remark_kind kind,
                                                            const char *format, ...);
 

@@ -12,6 +12,21 @@ static int32_t count_parameters(const fh_operator *op) {
   return count;
 }
 
+typedef struct {
+  fh_chips having, lacking;
+  int32_t rule_count;
+} chip_summary;
+
+static chip_summary summarise_rules(const fh_operator *op) {
+  chip_summary summary = {0};
+  for (const fh_chip_rule *rule = op->rules; rule->chips; rule++, summary.rule_count++) {
+    if (fh_rule_vouches(rule)) summary.having |= rule->chips;
+    if (rule->kind == FH_RULE_LACKS) summary.lacking |= rule->chips;
+  }
+  summary.having &= ~summary.lacking;
+  return summary;
+}
+
 static const fh_operator *find_operator(const char *call, size_t index, const void *info) {
   if (!info) {
     fh_fail(ACL_ERROR_INVALID_PARAM, call, "info is a null pointer");
@@ -27,14 +42,31 @@ static const fh_operator *find_operator(const char *call, size_t index, const vo
 aclError foothillGetOperatorInfo(size_t index, foothillOperatorInfo *info) {
   const fh_operator *op = find_operator(__func__, index, info);
   if (!op) return fh_last_error();
-  *info =
-      (foothillOperatorInfo){op->name, fh_catalogue[index].source, op->chips, count_parameters(op)};
+  *info = (foothillOperatorInfo){op->name, fh_catalogue[index].source, summarise_rules(op).having,
+                                 count_parameters(op)};
   return ACL_SUCCESS;
 }
 
 aclError foothillGetOperatorDetails(size_t index, foothillOperatorDetails *info) {
-  if (!find_operator(__func__, index, info)) return fh_last_error();
+  const fh_operator *op = find_operator(__func__, index, info);
+  if (!op) return fh_last_error();
+  const chip_summary summary = summarise_rules(op);
   *info = fh_catalogue[index].details;
+  info->lackingChips = summary.lacking;
+  info->chipRuleCount = summary.rule_count;
+  return ACL_SUCCESS;
+}
+
+aclError foothillGetChipRule(size_t index, size_t rule, foothillChipRule *info) {
+  const fh_operator *op = find_operator(__func__, index, info);
+  if (!op) return fh_last_error();
+  const int32_t count = summarise_rules(op).rule_count;
+  if (rule >= (size_t)count) {
+    return fh_fail(ACL_ERROR_INVALID_PARAM, __func__, "rule is %zu, but %s has %d", rule, op->name,
+                   count);
+  }
+  const fh_chip_rule *found = &op->rules[rule];
+  *info = (foothillChipRule){found->text, found->source, found->chips, found->refuses};
   return ACL_SUCCESS;
 }
 

@@ -5,6 +5,7 @@
 #include "base/arith.h"
 #include "plan/convert.h"
 #include "plan/copy.h"
+#include "plan/cube_math.h"
 #include "plan/product.h"
 
 enum {
@@ -144,6 +145,8 @@ void fh_emit_convolution(fh_call *call, const fh_convolution *convolution, const
     const fh_view column = bias ? fh_view_insert_axis(bias, 2, 1) : m.out;
     return fh_emit_product(call, &(fh_product){&m.out, &m.weight, &m.image, bias ? &column : NULL});
   }
+  fh_round_factor(call, &c.image);
+  fh_round_factor(call, &c.weight);
   drop_unit_width(&c);
   if (goes_by_channel(&c)) return emit_by_channel(call, c, bias, add_forward_step);
   if (!has_dense_rows(&c.image)) c.image = fh_emit_dense(call, &c.image);
@@ -170,6 +173,8 @@ void fh_emit_weight_gradient(fh_call *call, const fh_convolution *convolution) {
     const fh_view b = fh_view_permute(&m.image, (int[]){1, 0, 3, 2});
     return fh_emit_product(call, &(fh_product){&m.weight, &a, &b, .reduces = true});
   }
+  fh_round_factor(call, &c.image);
+  fh_round_factor(call, &c.out);
   drop_unit_width(&c);
   if (goes_by_channel(&c)) {
     c.image = add_by_channel(call, &c.image, true);

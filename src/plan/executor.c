@@ -1,6 +1,7 @@
 #include "plan/executor.h"
 
 #include "plan/adapt.h"
+#include "plan/verdict.h"
 #include "runtime/launch.h"
 #include "tensor/descriptor.h"
 
@@ -15,6 +16,7 @@ typedef struct {
 aclnnStatus fh_call_finish(fh_call *call, uint64_t *workspace_size, aclOpExecutor **executor) {
   if (!workspace_size) fh_refuse_null(call, "workspaceSize");
   if (!executor) fh_refuse_null(call, "executor");
+  if (call->chip->family && fh_call_ok(call)) fh_judge_on_chip(call);
   executor_state *state = fh_call_allocate(call, sizeof *state);
   if (!fh_call_seal(call) || !workspace_size || !executor) return call->status;
   *state = (executor_state){call->op, call->plan, call->addresses, fh_call_workspace(call)};

@@ -107,7 +107,7 @@ void fh_emit_gemm(fh_call *call, const fh_gemm *gemm) {
   if (!expect_countable(call, out, r, k)) return;
   const bool multiplies = gemm->alpha != 0 && r > 0 && k > 0;
 
-  const fh_gemm_params params = {gemm->alpha, gemm->beta, gemm->rounding, gemm->may_round};
+  const fh_gemm_params params = {gemm->alpha, gemm->beta, call->rounding, gemm->may_round};
   const fh_prim prim = multiplies && gemm->a->dtype == ACL_INT8 ? FH_PRIM_INT_GEMM : FH_PRIM_GEMM;
   fh_step *step = fh_add_step(call, prim, FH_GEMM_OPERAND_COUNT, NULL, &params, sizeof params);
   if (!step) return;

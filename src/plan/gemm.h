@@ -15,7 +15,6 @@ typedef struct {
   bool reduces;
   // A zero means that the term's operands are not read. So a plain product needs `.alpha = 1`.
   float alpha, beta;
-  fh_gemm_rounding rounding;
   bool may_round;
 } fh_gemm;
 

@@ -8,8 +8,8 @@
 
 typedef enum {
   FH_REMARK_CHIP_REFUSES,    // the call fails: the named chip does not accept it
-  FH_REMARK_CHIP_DOUBTFUL,   // a client documents a narrower rule than the one enforced
-  FH_REMARK_CHIP_UNKNOWN,    // a chip is named, and no source gives the operator's chips
+  FH_REMARK_CHIP_DOUBTFUL,   // a client's docs or a report give a rule that the call breaks
+  FH_REMARK_CHIP_UNKNOWN,    // a chip is named, and no source says whether it accepts the call
   FH_REMARK_DISPUTED,        // sources disagree on what the operator computes
   FH_REMARK_OUTPUT_OVERLAP,  // the call fails: an output repeats an element
 } fh_remark_kind;

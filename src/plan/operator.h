@@ -2,8 +2,8 @@
 #pragma once
 
 #include "aclnn/aclnn_base.h"
-#include "base/chip.h"
 #include "base/dtype.h"
+#include "plan/chip_rule.h"
 
 // A parameter's role.
 enum {
@@ -26,7 +26,7 @@ typedef struct {  // NOLINT(clang-analyzer-optin.performance.Padding): the order
 
 typedef struct {
   const char *name;
-  fh_chips chips;  // 0 when no source gives them
   // The tensor and tensor-list parameters in the prototype's order, ending with {0}.
   const fh_parameter *parameters;
+  const fh_chip_rule *rules;  // may be null
 } fh_operator;

@@ -113,7 +113,7 @@ void fh_emit_product(fh_call *call, const fh_product *p) {
   if (suits_gemm(p) && alpha->imag == 0 && beta->imag == 0) {
     return fh_emit_gemm(
         call, &(fh_gemm){p->out, p->a, p->b, p->addend, .reduces = p->reduces, (float)alpha->real,
-                         p->addend ? (float)beta->real : 0, p->rounding, p->may_round});
+                         p->addend ? (float)beta->real : 0, p->may_round});
   }
   fh_dtype result = fh_promote(p->a->dtype, p->b->dtype);
   if (p->addend) result = fh_promote(result, p->addend->dtype);

@@ -8,7 +8,6 @@ typedef struct {
   const fh_view *out, *a, *b, *addend;  // the last is optional
   const fh_number *alpha, *beta;        // null for 1
   bool reduces;
-  fh_gemm_rounding rounding;
   bool may_round;
 } fh_product;
 

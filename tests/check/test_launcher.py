@@ -79,10 +79,11 @@ def test_choosing_a_gate_order_ends_the_note(cases, check):
 
 
 def test_unknown_chip_rules_are_named_once(cases, check):
-    outcome = check("--soc", "Ascend910B3", cases, "read_after_write")
+    outcome = check("--soc", "Ascend310B1", cases, "read_after_write")
     [finding] = outcome.findings
     assert (outcome.status, finding.level, finding.name) == (0, "warning", "chip")
-    assert "aclnnNeg: whether Ascend910B3 accepts this call is not known" in finding.message
+    assert "aclnnNeg: whether Ascend310B1 accepts this call is not known" in finding.message
+    assert check("--soc", "Ascend910B3", cases, "read_after_write").findings == []
 
 
 @pytest.mark.parametrize(

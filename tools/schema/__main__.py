@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from . import catalogue, functions, fused
+from .chips import attach_rules
 from .declarations import read_headers
 from .evaluate import Library
 from .headers import public_headers
@@ -51,6 +52,7 @@ def generate(root: Path) -> dict[str, str]:
     schemas = [parse_schema(path, text) for path, text in _texts(source, "**/*.ops").items()]
     operators = sorted((op for s in schemas for op in s.operators), key=lambda op: op.name)
     _require_distinct([operator.name for operator in operators])
+    attach_rules(schemas)
     headers = _texts(root / "include", "**/*.h") | public_headers(schemas)
     declarations = read_headers(headers.values())
 
@@ -66,7 +68,9 @@ def generate(root: Path) -> dict[str, str]:
     for folder, own in by_folder.items():
         files[(folder / "cpu_fused.c").as_posix()] = fused.cpu_kernels(own, table)
     files |= {
-        "catalogue.c": catalogue.c_catalogue(operators, Routes(source, schemas)),
+        "catalogue.c": catalogue.c_catalogue(
+            operators, Routes(source, schemas), declarations.constants
+        ),
         "map/functions.inc": functions.enumeration(table),
         "map/limits.h": programs.limits(),
         "map/programs.c": programs.definitions(table),

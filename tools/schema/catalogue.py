@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 
+from .chips import c_rules
 from .declarations import Declarations
 from .headers import prototypes, summary
 from .model import Operator
@@ -15,7 +16,7 @@ def _literal(text: str) -> str:
     return "\n".join(json.dumps(line) for line in text.splitlines(keepends=True)) or '""'
 
 
-def c_catalogue(operators: list[Operator], routes: Routes) -> str:
+def c_catalogue(operators: list[Operator], routes: Routes, constants: dict[str, int]) -> str:
     entries = []
     for op in operators:
         details = {
@@ -29,6 +30,7 @@ def c_catalogue(operators: list[Operator], routes: Routes) -> str:
         fields += [f".details.{name} = {_literal(text)}," for name, text in details.items()]
         entries.append(block("", fields, ",").lstrip())
     parts = [
+        *(c_rules(op, constants) for op in operators),
         "\n".join(f"extern const fh_operator fh_operator_{op.stem};" for op in operators),
         block("const fh_catalogue_entry fh_catalogue[] =", entries, ";"),
         f"const size_t fh_catalogue_length = {len(operators)};",

@@ -28,6 +28,8 @@ KINDS = {
     "string": Kind("const char *", "const char *", "fh_bind_string"),
     "choice": Kind("const char *", "int64_t ", "fh_bind_choice", "INT64"),
     "dtype": Kind("aclDataType ", "fh_dtype "),
+    "product_math": Kind("int8_t ", "int8_t ", "fh_bind_product_math"),
+    "convolution_math": Kind("int8_t ", "int8_t ", "fh_bind_convolution_math"),
     "bool": Kind("bool ", "bool ", value_type="bool"),
     "float": Kind("float ", "float ", value_type="T"),
     "double": Kind("double ", "double ", value_type="T"),
@@ -103,6 +105,22 @@ class Formula:
     rounds_inputs: bool = False
 
 
+@dataclass(frozen=True)
+class ChipRule:
+    """As in plan/chip_rule.h."""
+
+    operator: str
+    chips: tuple[str, ...]
+    source: str
+    refuses: bool
+    origin: str
+    kind: str = "HAS"
+    text: str = "the operator is supported"
+    parameter: str = ""
+    dtypes: Dtypes = frozenset()
+    numbers: tuple[str, ...] = ()
+
+
 @dataclass
 class Operator:
     name: str
@@ -110,7 +128,7 @@ class Operator:
     source: str
     header: str
     doc: str = ""
-    chips: tuple[str, ...] = ()
+    rules: list[ChipRule] = field(default_factory=list)
     formula: Formula | None = None
     base: "Operator | None" = None  # whose plan or formula serves it
     fixed: dict[str, float] = field(default_factory=dict)  # the base's parameters that it lacks
@@ -147,6 +165,7 @@ class Schema:
     operators: list[Operator] = field(default_factory=list)
     formulas: list[Formula] = field(default_factory=list)
     headers: list[Header] = field(default_factory=list)
+    rules: list[ChipRule] = field(default_factory=list)
     definitions: list[str] = field(default_factory=list)  # of functions for formulas
 
 

@@ -7,7 +7,7 @@ from .model import KINDS, MAX_RANK, Operator, Parameter, Schema
 from .programs import Programs
 from .text import block, listed, snake, source_file
 
-_USED = ("bind", "elementwise", "executor", "expect")
+_USED = ("bind", "cube_math", "elementwise", "executor", "expect")
 _ROLES = {
     "optional": "FH_OPTIONAL",
     "list": "FH_LIST",
@@ -60,9 +60,9 @@ def _table(operator: Operator, constants: dict[str, int]) -> list[str]:
         dtypes = sum(1 << constants[f"ACL_{dtype}"] for dtype in p.dtypes)
         ranks = sum(1 << rank for rank in p.ranks) if len(p.ranks) <= MAX_RANK else 0
         rows.append(f'{{"{p.name}", {" | ".join(role)}, {dtypes:#x}, {ranks:#x}}},')
-    chips = " | ".join(f"FH_CHIP_{chip}" for chip in operator.chips) or "0"
-    fields = [f'"{operator.symbol}"', chips, f"{operator.stem}_parameters"]
+    fields = [f'"{operator.symbol}"', f"{operator.stem}_parameters", f"fh_rules_{operator.stem}"]
     return [
+        f"extern const fh_chip_rule fh_rules_{operator.stem}[];",
         block(f"static const fh_parameter {operator.stem}_parameters[] =", [*rows, "{0},"], ";"),
         listed(f"const fh_operator fh_operator_{operator.stem} = {{", fields, "};"),
     ]

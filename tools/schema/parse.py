@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from .chips import parse_rules
 from .dtypes import SUFFIXES, parse_dtypes
 from .model import KINDS, MAX_RANK, Formula, Header, Operator, Parameter, Schema, SchemaError
 from .text import snake
 
 SOURCES = ("API page", "op-plugin", "torch_npu", "asnumpy", "ggml")
-CHIPS = ("910", "A2", "A3", "310P", "310B", "950")
 _FLAGS = ("const", "weight", "sized", "refused", "ramp", "shared", "each")
 _VALUE_TYPES = {suffix: dtype for dtype, suffix in SUFFIXES.items()} | {"bool": "bool", "T": "T"}
 _PARAMETER = re.compile(r"(?:(inout|in|out) )?(\w+)(\[\d*\])?(\?)?(?:: (.+))?")
@@ -30,6 +30,8 @@ def parse_schema(path: str, text: str) -> Schema:
                 schema.formulas.append(_named_formula(rest, lines[1:], origin))
             elif keyword == "header":
                 schema.headers.append(_header(rest, lines[1:]))
+            elif keyword == "rule":
+                schema.rules += parse_rules(rest, lines[1:], origin)
             else:
                 schema.operators += _family(lines, source, origin, schema.operators)
         except ValueError as error:
@@ -177,8 +179,6 @@ def _family(lines: list[str], source: str, origin: str, earlier: list[Operator])
             base.source = _one_of(rest, SOURCES)
         elif keyword == "prefix":
             base.prefix = rest
-        elif keyword == "chips":
-            base.chips = tuple(_one_of(chip, CHIPS) for chip in rest.split("|"))
         elif keyword == "like":
             _share_plan(base, rest, earlier)
         elif keyword == "also":
@@ -204,7 +204,6 @@ def _variant(base: Operator, text: str, options: dict[str, str]) -> Operator:
         _one_of(options.get("source", base.source), SOURCES),
         options.get("header", snake(name) if is_foreach else base.header),
         options.get("doc", ""),
-        base.chips,
         base=base,
     )
     if is_foreach:

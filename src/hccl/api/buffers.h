@@ -4,8 +4,6 @@
 #include "hccl/hccl.h"
 #include "hccl/steps.h"
 
-enum { FH_HCCL_CHIPS = INT32_MAX };  // all
-
 // Each returns something harmless after a failure.
 fh_dtype fh_bind_hccl_dtype(fh_call *call, const char *name, HcclDataType type);
 fh_rank_reduction fh_bind_reduction(fh_call *call, HcclReduceOp op);

@@ -14,7 +14,7 @@ static fh_group *begin(fh_call *call, const fh_operator *op, HcclComm comm) {
 
 HcclResult HcclAllReduce(void *sendBuf, void *recvBuf, uint64_t count, HcclDataType dataType,
                          HcclReduceOp op, HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
+  static const fh_operator self = {__func__};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -28,7 +28,7 @@ HcclResult HcclAllReduce(void *sendBuf, void *recvBuf, uint64_t count, HcclDataT
 
 HcclResult HcclReduce(void *sendBuf, void *recvBuf, uint64_t count, HcclDataType dataType,
                       HcclReduceOp op, uint32_t root, HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
+  static const fh_operator self = {__func__};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -48,7 +48,7 @@ HcclResult HcclReduce(void *sendBuf, void *recvBuf, uint64_t count, HcclDataType
 HcclResult HcclReduceScatter(void *sendBuf, void *recvBuf, uint64_t recvCount,
                              HcclDataType dataType, HcclReduceOp op, HcclComm comm,
                              aclrtStream stream) {
-  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
+  static const fh_operator self = {__func__};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -86,7 +86,7 @@ static void plan_reduce_scatter(fh_call *call, fh_group *group, fh_rank_reductio
 HcclResult HcclReduceScatterV(const void *sendBuf, const void *sendCounts, const void *sendDispls,
                               const void *recvBuf, uint64_t recvCount, HcclDataType dataType,
                               HcclReduceOp op, HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
+  static const fh_operator self = {__func__};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -103,7 +103,7 @@ HcclResult HcclReduceScatterV(const void *sendBuf, const void *sendCounts, const
 
 HcclResult HcclBroadcast(void *buf, uint64_t count, HcclDataType dataType, uint32_t root,
                          HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
+  static const fh_operator self = {__func__};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -115,7 +115,7 @@ HcclResult HcclBroadcast(void *buf, uint64_t count, HcclDataType dataType, uint3
 
 HcclResult HcclAllGather(void *sendBuf, void *recvBuf, uint64_t sendCount, HcclDataType dataType,
                          HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
+  static const fh_operator self = {__func__};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -130,7 +130,7 @@ HcclResult HcclAllGather(void *sendBuf, void *recvBuf, uint64_t sendCount, HcclD
 HcclResult HcclAllGatherV(const void *sendBuf, uint64_t sendCount, const void *recvBuf,
                           const void *recvCounts, const void *recvDispls, HcclDataType dataType,
                           HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
+  static const fh_operator self = {__func__};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -155,7 +155,7 @@ HcclResult HcclAllGatherV(const void *sendBuf, uint64_t sendCount, const void *r
 
 HcclResult HcclScatter(void *sendBuf, void *recvBuf, uint64_t recvCount, HcclDataType dataType,
                        uint32_t root, HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
+  static const fh_operator self = {__func__};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -220,7 +220,7 @@ static fh_parts bind_equal_parts(fh_call *call, const fh_group *group, const cha
 HcclResult HcclAlltoAll(const void *sendBuf, uint64_t sendCount, HcclDataType sendType,
                         const void *recvBuf, uint64_t recvCount, HcclDataType recvType,
                         HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
+  static const fh_operator self = {__func__};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -236,7 +236,7 @@ HcclResult HcclAlltoAllV(const void *sendBuf, const void *sendCounts, const void
                          HcclDataType sendType, const void *recvBuf, const void *recvCounts,
                          const void *recvDispls, HcclDataType recvType, HcclComm comm,
                          aclrtStream stream) {
-  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
+  static const fh_operator self = {__func__};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (!group) return fh_call_launch(&call, stream);
@@ -251,7 +251,7 @@ HcclResult HcclAlltoAllV(const void *sendBuf, const void *sendCounts, const void
 }
 
 HcclResult HcclBarrier(HcclComm comm, aclrtStream stream) {
-  static const fh_operator self = {__func__, FH_HCCL_CHIPS};
+  static const fh_operator self = {__func__};
   fh_call call;
   fh_group *group = begin(&call, &self, comm);
   if (group) fh_emit_barrier(&call, group);

@@ -113,21 +113,21 @@ static HcclResult exchange(const form *names, const batch *work) {
 
 HcclResult HcclSend(void *sendBuf, uint64_t count, HcclDataType dataType, uint32_t destRank,
                     HcclComm comm, aclrtStream stream) {
-  static const form names = {{__func__, FH_HCCL_CHIPS}, "sendBuf", "destRank"};
+  static const form names = {{__func__}, "sendBuf", "destRank"};
   HcclSendRecvItem item = {HCCL_SEND, sendBuf, count, dataType, destRank};
   return exchange(&names, &(batch){NULL, comm, stream, &item, 1});
 }
 
 HcclResult HcclRecv(void *recvBuf, uint64_t count, HcclDataType dataType, uint32_t srcRank,
                     HcclComm comm, aclrtStream stream) {
-  static const form names = {{__func__, FH_HCCL_CHIPS}, "recvBuf", "srcRank"};
+  static const form names = {{__func__}, "recvBuf", "srcRank"};
   HcclSendRecvItem item = {HCCL_RECV, recvBuf, count, dataType, srcRank};
   return exchange(&names, &(batch){NULL, comm, stream, &item, 1});
 }
 
 HcclResult HcclBatchSendRecv(HcclSendRecvItem *sendRecvInfo, uint32_t itemNum, HcclComm comm,
                              aclrtStream stream) {
-  static const form names = {{__func__, FH_HCCL_CHIPS}, "buf", "remoteRank"};
+  static const form names = {{__func__}, "buf", "remoteRank"};
   return exchange(&names, &(batch){NULL, comm, stream, sendRecvInfo, itemNum});
 }
 
@@ -137,7 +137,7 @@ HcclResult HcclGroupStart(void) {
 }
 
 HcclResult HcclGroupEnd(void) {
-  static const form names = {{__func__, FH_HCCL_CHIPS}, "a buffer", "a rank"};
+  static const form names = {{__func__}, "a buffer", "a rank"};
   if (gathering.depth == 0) {
     return fh_fail(ACL_ERROR_INVALID_PARAM, __func__, "this thread has no HcclGroupStart to end");
   }

@@ -41,4 +41,4 @@ static const fh_parameter parameters[] = {{"grad", FH_IN, FH_FLOATS}, {"x1", FH_
                                           {"out", FH_OUT, FH_FLOATS}, {0}};
 
 const fh_aclop fh_cdist_grad = {
-    {"CdistGrad", 0, parameters}, (fh_attribute_rule[]){{"p"}, {0}}, plan_cdist_grad};
+    {"CdistGrad", parameters}, (fh_attribute_rule[]){{"p"}, {0}}, plan_cdist_grad};

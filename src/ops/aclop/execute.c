@@ -6,6 +6,7 @@
 #include "ops/aclop/aclop.h"
 #include "plan/bind.h"
 #include "plan/executor.h"
+#include "plan/verdict.h"
 #include "tensor/descriptor.h"
 
 static const fh_aclop *const operators[] = {
@@ -120,6 +121,7 @@ aclError aclopCompileAndExecute(const char *opType, int numInputs, const void *c
   bind_side(&call, (side){"inputs", FH_IN, numInputs, inputDesc, inputs}, &bound);
   bind_side(&call, (side){"outputs", FH_OUT, numOutputs, outputDesc, outputs}, &bound);
   if (fh_call_ok(&call)) aclop->plan(&call, bound.views, attributes);
+  if (call.chip->family && fh_call_ok(&call)) fh_judge_on_chip(&call);
   status = fh_call_launch(&call, stream);
   for (int i = 0; i < bound.count; i++) aclDestroyTensor(bound.handles[i]);
   return status;

@@ -225,11 +225,11 @@ static const fh_parameter rnn_v2_grad[] = {
     OUT("dw_ih"), OUT("dw_hh"), OUT("db"), OUT("dx"), OUT("dh_prev"), OUT("dc_prev"), {0}};
 // clang-format on
 
-const fh_aclop fh_dynamic_rnn = {{"DynamicRNN", 0, rnn}, lstm_rules, plan_rnn};
-const fh_aclop fh_dynamic_rnn_v2 = {{"DynamicRNNV2", 0, rnn_v2}, lstm_rules, plan_rnn_v2};
-const fh_aclop fh_dynamic_rnn_grad = {{"DynamicRNNGrad", 0, rnn_grad}, lstm_rules, plan_rnn_grad};
+const fh_aclop fh_dynamic_rnn = {{"DynamicRNN", rnn}, lstm_rules, plan_rnn};
+const fh_aclop fh_dynamic_rnn_v2 = {{"DynamicRNNV2", rnn_v2}, lstm_rules, plan_rnn_v2};
+const fh_aclop fh_dynamic_rnn_grad = {{"DynamicRNNGrad", rnn_grad}, lstm_rules, plan_rnn_grad};
 const fh_aclop fh_dynamic_rnn_v2_grad = {
-    {"DynamicRNNV2Grad", 0, rnn_v2_grad}, lstm_rules, plan_rnn_v2_grad};
+    {"DynamicRNNV2Grad", rnn_v2_grad}, lstm_rules, plan_rnn_v2_grad};
 
 // ---- GRU
 
@@ -290,6 +290,5 @@ static const fh_parameter gru_grad[] = {
     OUT("dw_ih"), OUT("dw_hh"), OUT("db_ih"), OUT("db_hh"), OUT("dx"), OUT("dh_prev"), {0}};
 // clang-format on
 
-const fh_aclop fh_dynamic_gru_v2 = {{"DynamicGRUV2", 0, gru}, gru_rules, plan_gru};
-const fh_aclop fh_dynamic_gru_v2_grad = {
-    {"DynamicGRUV2Grad", 0, gru_grad}, gru_rules, plan_gru_grad};
+const fh_aclop fh_dynamic_gru_v2 = {{"DynamicGRUV2", gru}, gru_rules, plan_gru};
+const fh_aclop fh_dynamic_gru_v2_grad = {{"DynamicGRUV2Grad", gru_grad}, gru_rules, plan_gru_grad};

@@ -1,6 +1,6 @@
 // The convolutions and their gradients. Fewer dimensions are three, with outer sizes of 1.
 #include "plan/convolution.h"
-#include "ops/matmul/cube_math.h"
+#include "plan/cube_math.h"
 
 #include <inttypes.h>
 

@@ -179,10 +179,6 @@ void fh_plan_index(fh_call *call, const fh_index_args *args) {
       !fh_expect_range(call, "the length of indices", list.count, self->rank == 0, source.rank)) {
     return;
   }
-  // Its API page lists no other dtypes.
-  if (call->chip->family && !fh_dtype_in(self->dtype, FH_NUMBERS_AND_BOOL)) {
-    fh_refuse_on_chip(call, "self cannot have dtype %s", fh_dtype_name(self->dtype));
-  }
   reading r;
   r.self = &source;
   r.out = out;

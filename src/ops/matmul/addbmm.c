@@ -1,14 +1,9 @@
 // beta * self + alpha * (a matrix product): of two matrices, batch by batch, or summed over
 // batches.
-#include "ops/matmul/cube_math.h"
 #include "ops/matmul/matmul.ops.h"
+#include "plan/cube_math.h"
 #include "plan/expect.h"
 #include "plan/product.h"
-
-enum {
-  FP16_CUBES = FH_CHIP_910 | FH_CHIP_310P,  // whose matrix unit has no FP32
-  HF32_CUBES = FH_CHIP_A2 | FH_CHIP_A3,
-};
 
 static bool check_factors(fh_call *call, const fh_view *a, const fh_view *b) {
   const bool batches_fit =
@@ -44,41 +39,6 @@ static bool check_addbmm_addend(fh_call *call, const fh_view *self, const fh_vie
                    fh_shape_text(self).text, fh_shape_text(out).text);
 }
 
-static void refuse_cube_math(fh_call *call, int cube_math_type, fh_dtype dtype) {
-  fh_refuse_on_chip(call, "cubeMathType %d is not supported for %s inputs", cube_math_type,
-                    fh_dtype_name(dtype));
-}
-
-static fh_gemm_rounding rounding_on_fp16_cube(fh_call *call, int type, fh_dtype dtype) {
-  const bool allows_fp16 = type == FH_CUBE_ALLOW_FP32_DOWN_PRECISION || type == FH_CUBE_USE_FP16;
-  if (type == FH_CUBE_USE_HF32 || (dtype == ACL_FLOAT && !allows_fp16)) {
-    refuse_cube_math(call, type, dtype);
-  }
-  return dtype == ACL_FLOAT ? FH_GEMM_ROUND_TO_FP16 : FH_GEMM_EXACT;
-}
-
-static fh_gemm_rounding rounding_on_hf32_cube(fh_call *call, int type, fh_dtype dtype) {
-  if ((type == FH_CUBE_USE_FP16 && dtype == ACL_BF16) ||
-      (type == FH_CUBE_USE_HF32 && dtype != ACL_FLOAT)) {
-    refuse_cube_math(call, type, dtype);
-  }
-  if (dtype != ACL_FLOAT || !fh_cube_math_may_round(type)) return FH_GEMM_EXACT;
-  return type == FH_CUBE_USE_FP16 ? FH_GEMM_ROUND_TO_FP16 : FH_GEMM_ROUND_TO_HF32;
-}
-
-// What Addbmm's factors lose on the named chip, which may refuse them instead.
-static fh_gemm_rounding rounding_on_chip(fh_call *call, const fh_product *product,
-                                         int cube_math_type) {
-  const fh_dtype a = product->a->dtype, b = product->b->dtype;
-  const fh_dtype dtype = fh_promote(product->addend->dtype, fh_promote(a, b));
-  if (fh_on_chip(call, FP16_CUBES)) return rounding_on_fp16_cube(call, cube_math_type, dtype);
-  if ((a == ACL_BF16) != (b == ACL_BF16)) {
-    fh_refuse_on_chip(call, "batch1 has dtype %s and batch2 has %s; BF16 mixes with no other",
-                      fh_dtype_name(a), fh_dtype_name(b));
-  }
-  return rounding_on_hf32_cube(call, cube_math_type, dtype);
-}
-
 static void check_factor_on_chip(fh_call *call, const char *name, const fh_number *factor) {
   const fh_dtype_set listed = FH_NUMBERS_AND_BOOL & ~FH_DT(BF16);
   if (fh_dtype_in(factor->dtype, listed)) return;
@@ -86,10 +46,19 @@ static void check_factor_on_chip(fh_call *call, const char *name, const fh_numbe
                     fh_dtype_set_text(listed).text);
 }
 
-static void check_dtype_on_chip(fh_call *call, const fh_view *view) {
-  if (fh_dtype_in(view->dtype, FH_FLOATS)) return;
-  fh_refuse_on_chip(call, "%s has dtype %s; expected %s", fh_name_of(call, view).text,
-                    fh_dtype_name(view->dtype), fh_dtype_set_text(FH_FLOATS).text);
+// What Addbmm's page says beyond its rules in the schemas, and those that all products share.
+static void check_addbmm_on_chip(fh_call *call, const fh_addbmm_args *args) {
+  const fh_dtype a = args->batch1->dtype, b = args->batch2->dtype;
+  const fh_dtype dtype = fh_promote(args->self->dtype, fh_promote(a, b));
+  check_factor_on_chip(call, "beta", args->beta);
+  check_factor_on_chip(call, "alpha", args->alpha);
+  if ((a == ACL_BF16) != (b == ACL_BF16)) {
+    fh_refuse_on_chip(call, "batch1 has dtype %s and batch2 has %s; BF16 mixes with no other",
+                      fh_dtype_name(a), fh_dtype_name(b));
+  }
+  if (args->cube_math_type == FH_CUBE_USE_HF32 && dtype != ACL_FLOAT) {
+    fh_refuse_on_chip(call, "cubeMathType 3 is not supported for %s inputs", fh_dtype_name(dtype));
+  }
 }
 
 static void plan_scaled(fh_call *call, const fh_product *product) {
@@ -142,13 +111,6 @@ void fh_plan_addbmm(fh_call *call, const fh_addbmm_args *args) {
       !check_addbmm_addend(call, product.addend, product.out)) {
     return;
   }
-  if (fh_on_chip(call, call->op->chips)) {
-    check_dtype_on_chip(call, args->self);
-    check_dtype_on_chip(call, args->batch1);
-    check_dtype_on_chip(call, args->batch2);
-    check_factor_on_chip(call, "beta", args->beta);
-    check_factor_on_chip(call, "alpha", args->alpha);
-    product.rounding = rounding_on_chip(call, &product, args->cube_math_type);
-  }
+  if (call->chip->family) check_addbmm_on_chip(call, args);
   fh_emit_product(call, &product);
 }

@@ -1,8 +1,8 @@
 // The plain matrix products. All are torch.matmul, on the ranks that their schemas allow.
 #include "ops/matmul/matmul.h"
 
-#include "ops/matmul/cube_math.h"
 #include "ops/matmul/matmul.ops.h"
+#include "plan/cube_math.h"
 #include "plan/expect.h"
 #include "plan/product.h"
 

@@ -1,6 +1,7 @@
 // The calls on device memory and pinned host memory.
 #include <unistd.h>
 
+#include "base/settings.h"
 #include "runtime/context.h"
 #include "runtime/init.h"
 #include "runtime/memory.h"
@@ -94,6 +95,10 @@ aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *freeBytes, size_t *totalByte
   if ((status = fh_require_at_most((int)attr, ACL_HBM_MEM_P2P_HUGE1G, "attr"))) return status;
   if ((status = fh_require(freeBytes, "freeBytes"))) return status;
   if ((status = fh_require(totalBytes, "totalBytes"))) return status;
+  // llama.cpp's issue 16628 quotes this error from a 310P.
+  if (fh_current_settings()->chip.family == FH_CHIP_310P && (status = fh_require_context())) {
+    return status;
+  }
   int device = fh_device_for_query();
   size_t capacity = fh_runtime.capacity[device], used = fh_memory_in_use(device);
   size_t available = used < capacity ? capacity - used : 0, backend_available = SIZE_MAX;
