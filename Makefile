@@ -51,13 +51,11 @@ test-cuda-simulated: all
 	$(PYTHON) tests/cuda/check_routes.py $(BUILD)/bin/foothill $(BUILD)/simulated/trace.json
 	cmake --build $(BUILD) --target check_kernels
 
-# It installs nothing: GPU_PYTHON must already have PyTorch for CUDA, NumPy, ml_dtypes, pytest
-# and expecttest.
+# It installs nothing: GPU_PYTHON must already have PyTorch for CUDA, NumPy, ml_dtypes, pytest,
+# pytest-xdist and expecttest.
 GPU_PYTHON ?= python3
 gpu-check:
-	cmake -S . -B $(BUILD)-gpu -G Ninja -DFOOTHILL_TESTS=OFF $(CMAKE_FLAGS)
-	cmake --build $(BUILD)-gpu
-	tools/gpu-check $(BUILD)-gpu $(GPU_PYTHON)
+	tools/gpu-check $(BUILD)-gpu $(GPU_PYTHON) $(CMAKE_FLAGS)
 
 bench: all
 	@tools/setup test bench

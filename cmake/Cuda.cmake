@@ -45,3 +45,22 @@ add_library(foothill_cuda MODULE ${FOOTHILL_CUDA_SOURCES})
 target_compile_options(foothill_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_flags}>")
 target_link_libraries(foothill_cuda PRIVATE cuda_options CUDA::cublasLt CUDA::nvrtc)
 install(TARGETS foothill_cuda LIBRARY DESTINATION lib64)
+
+# lib64/libfoothill_nccl.so, HCCL's engine on that device, which the first communicator loads.
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+find_library(NCCL_LIBRARY NAMES nccl libnccl.so.2 HINTS "${CUDAToolkit_LIBRARY_DIR}")
+if(NOT NCCL_INCLUDE_DIR OR NOT NCCL_LIBRARY)
+  message(STATUS "Left out: collectives on the CUDA device, which need NCCL")
+  return()
+endif()
+add_library(nccl_engine INTERFACE)
+target_sources(nccl_engine INTERFACE src/hccl/nccl/engine.cpp src/base/dtype.c)
+target_link_libraries(nccl_engine INTERFACE foothill_headers)
+target_include_directories(nccl_engine SYSTEM INTERFACE
+  "${NCCL_INCLUDE_DIR}" ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_options(nccl_engine INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
+target_link_options(nccl_engine INTERFACE
+  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/engine_exports.map" LINKER:-z,defs,-z,nodelete)
+add_library(foothill_nccl MODULE)
+target_link_libraries(foothill_nccl PRIVATE nccl_engine "${NCCL_LIBRARY}" CUDA::cudart_static)
+install(TARGETS foothill_nccl LIBRARY DESTINATION lib64)

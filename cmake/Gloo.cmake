@@ -60,7 +60,7 @@ target_compile_options(foothill_gloo PRIVATE -O3 -fwrapv -Wall -Wextra
   -Wno-missing-field-initializers $<$<BOOL:${FOOTHILL_WERROR}>:-Werror>)
 target_link_libraries(foothill_gloo PRIVATE foothill_headers "${carried}")
 target_link_options(foothill_gloo PRIVATE
-  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/hccl/gloo/exports.map" LINKER:-z,defs,-z,nodelete)
+  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/engine_exports.map" LINKER:-z,defs,-z,nodelete)
 set_target_properties(foothill_gloo PROPERTIES
   INSTALL_RPATH "$ORIGIN/foothill" BUILD_WITH_INSTALL_RPATH ON)
 

@@ -22,8 +22,8 @@ foreach(name functions.inc limits.h cpu_functions.h cuda_source.h)
 endforeach()
 
 file(GLOB_RECURSE inputs CONFIGURE_DEPENDS
-  tools/schema/*.py include/*.h src/*.ops src/*.table src/ops/*.[ch] src/plan/*.[ch] src/device/cuda/*
-  src/prim/map_math.h)
+  tools/schema/*.py include/*.h src/*.ops src/*.table src/ops/*.[ch] src/plan/*.[ch] src/hccl/*.[ch]
+  src/device/cuda/* src/prim/map_math.h)
 add_custom_command(
   OUTPUT schemas.stamp
   BYPRODUCTS ${FOOTHILL_GENERATED_SOURCES} ${FOOTHILL_GENERATED_KERNELS} ${FOOTHILL_FUSED_KERNELS} ${headers}

@@ -240,7 +240,7 @@ static aclError open_mesh(communicator *self, fh_endpoint *endpoints) {
   fh_text why;
   sigset_t original;
   block_broken_pipes(&original);  // for the engine's thread to inherit
-  self->mesh = self->engine->open(host.text, own->rank, own->size,
+  self->mesh = self->engine->open(host.text, own->device, own->rank, own->size,
                                   own->settings.connect_seconds * INT64_C(1000), endpoints, &why);
   pthread_sigmask(SIG_SETMASK, &original, NULL);
   if (self->mesh) return ACL_SUCCESS;

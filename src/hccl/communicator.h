@@ -13,6 +13,7 @@ typedef struct {
   fh_root root;
   uint64_t group;  // 0, or a subgroup's key
   int32_t rank, size;
+  int device;  // the backend's number
   fh_hccl_settings settings;
 } fh_membership;
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "base/module.h"
+#include "base/settings.h"
 #include "device/failure.h"
 
 // A program that is linked to PyTorch has another version of Gloo in the global scope, so ours must
@@ -12,10 +13,17 @@ static int binding(void) {
 }
 
 aclError fh_load_engine(const fh_engine **engine) {
-  *engine = fh_module_symbol("gloo", "foothill_engine", binding());
+  static const struct {
+    const char *name, *needs;
+  } modules[] = {
+      [FH_DEVICE_CPU] = {"gloo", "libgloo-dev, patchelf and a C++ compiler are"},
+      [FH_DEVICE_CUDA] = {"nccl", "NCCL and nvcc are"},
+  };
+  const int device = fh_current_settings()->device;
+  *engine = fh_module_symbol(modules[device].name, "foothill_engine",
+                             device == FH_DEVICE_CPU ? binding() : 0);
   if (*engine) return ACL_SUCCESS;
   return fh_reject(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
-                   "HCCL's engine did not load: %s. It is built if libgloo-dev, patchelf and a C++ "
-                   "compiler are installed",
-                   dlerror());
+                   "HCCL's engine did not load: %s. It is built if %s installed", dlerror(),
+                   modules[device].needs);
 }

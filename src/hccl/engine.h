@@ -1,4 +1,5 @@
-// What moves a communicator's data: a module that is loaded on first use.
+// What moves a communicator's data: a module that is loaded on first use. The CPU's is on Gloo,
+// and the CUDA device's on NCCL.
 #pragma once
 
 #include "prim/collective.h"
@@ -14,15 +15,16 @@ typedef struct {
 
 // What fails returns null or false, and says `why`. Arrays of endpoints are indexed by peer.
 typedef struct {
-  // Listens on the IPv4 address `host`. The time limit is for `connect`.
-  fh_mesh *(*open)(const char *host, int rank, int size, int64_t milliseconds, fh_endpoint *own,
-                   fh_text *why);
+  // Listens on the IPv4 address `host`. `device` is the backend's number. The time limit is for
+  // `connect`.
+  fh_mesh *(*open)(const char *host, int device, int rank, int size, int64_t milliseconds,
+                   fh_endpoint *own, fh_text *why);
   bool (*connect)(fh_mesh *mesh, const fh_endpoint *peers, fh_text *why);
-  // `data` is each operand's address. Steps whose tags or sizes differ never meet. Calls on one
-  // mesh do not overlap.
+  // `data` is each operand's address. On Gloo, steps whose tags or sizes differ never meet. Calls
+  // on one mesh do not overlap.
   bool (*run)(fh_mesh *mesh, const fh_step *step, char *const *data, uint32_t tag,
               int64_t milliseconds, fh_text *why);
-  // From any thread: breaks the connections, and so fails what waits on either end of them.
+  // From any thread: fails what waits on this mesh, and on Gloo what waits for it too.
   void (*abort)(fh_mesh *mesh);
   void (*close)(fh_mesh *mesh);
 } fh_engine;

@@ -19,46 +19,6 @@ ACL_BF16, FAULT = 27, 507035
 E4M3, E5M2 = torch.float8_e4m3fn, torch.float8_e5m2
 
 
-class Device:
-    """Copies of tensors, with their strides."""
-
-    def __init__(self):
-        self.addresses = []
-
-    def put(self, tensor):
-        start()
-        address, size = ctypes.c_void_p(), tensor.untyped_storage().nbytes()
-        check(api().aclrtMalloc(ctypes.byref(address), size, 0))
-        self.addresses.append(address)
-        check(api().aclrtMemcpy(address, size, tensor.data_ptr(), size, 1))
-        return replace(as_tensor(tensor), address=address.value)
-
-    def get(self, placed, like):
-        result = torch.empty_like(like)
-        check(api().aclrtMemcpy(result.data_ptr(), like.nbytes, placed.address, like.nbytes, 2))
-        return result
-
-    def run(self, operator, *arguments, out=-1):
-        """Returns what the operator leaves in argument number `out`."""
-
-        def place(value):
-            if isinstance(value, list):
-                return [place(member) for member in value]
-            return self.put(value) if isinstance(value, torch.Tensor) else value
-
-        placed = place(list(arguments))
-        operator(*placed)
-        return self.get(placed[out], arguments[out])
-
-
-@pytest.fixture
-def device():
-    torch.manual_seed(0)
-    yield (made := Device())
-    for address in made.addresses:
-        check(api().aclrtFree(address))
-
-
 def small_integers(*shape, dtype=torch.float32):
     """Their products and sums are exact in every precision."""
     return torch.randint(-2, 3, shape).to(dtype)
@@ -322,3 +282,39 @@ def test_a_long_scatter_keeps_its_order(device, width, shares_indices):
     ):
         got = device.run(ops.Scatter, target, 0, index, source, mode, target.clone())
         assert torch.equal(got, wanted)
+
+
+@pytest.fixture
+def megabytes_in_use(request):
+    """Gives the most that the temporaries have taken at once since the test began."""
+    if request.config.getoption("device") != "simulated":
+        pytest.skip("a GPU's free memory depends on its other processes")
+
+    def measure():
+        free, total = ctypes.c_size_t(), ctypes.c_size_t()
+        check(api().aclrtGetMemInfo(api().ACL_HBM_MEM, ctypes.byref(free), ctypes.byref(total)))
+        return (total.value - free.value) / 2**20
+
+    start()
+    measure()
+    return measure
+
+
+def test_attention_holds_one_tile_at_a_time(device, megabytes_in_use):
+    """All the scores take 8 MB, and each tile's copy of the values a quarter of one."""
+    query, key, value = (torch.randn(1, 1, *s).half() for s in ((2048, 4), (1024, 4), (1024, 64)))
+    peak, wanted = torch.zeros(1, 1, 2048, 8), (query.double() @ key.double().mT).softmax(-1)
+    wanted = (wanted @ value.double()).half()
+    options = *[None] * 5, 1.0, 1.0, 2**30, 2**30, 1, "BNSD", 0, 0
+    outputs = peak, peak, None, torch.zeros_like(wanted)
+    out = device.run(ops.FlashAttentionScore, query, key, value, *options, *outputs)
+    torch.testing.assert_close(out, wanted)
+    assert 1 < megabytes_in_use() < 2
+
+
+def test_convolution_holds_one_tile_at_a_time(device, megabytes_in_use):
+    """All the windows take 48 MB."""
+    x, weight = small_integers(1, 1, 3 * 2**14 + 255), small_integers(1, 1, 256)
+    wanted, options = torch.conv1d(x, weight), (None, [1], [0], [1], False, [0], 1)
+    out = device.run(ops.Convolution, x, weight, *options, torch.zeros_like(wanted), 0, out=-2)
+    assert torch.equal(out, wanted) and 8 < megabytes_in_use() < 24

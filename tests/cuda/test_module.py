@@ -1,5 +1,6 @@
 """The built module, on a machine that need have no GPU."""
 
+import json
 import os
 import subprocess
 
@@ -37,3 +38,13 @@ def test_it_exports_one_symbol(module):
 
 def test_the_library_does_not_need_cuda(toolkit):
     assert "libcu" not in output_of("readelf", "-d", toolkit / "lib64" / "libfoothill.so")
+
+
+def test_few_operators_are_staged_through_the_host(toolkit):
+    listed = json.loads(output_of(toolkit / "bin" / "foothill", "ops", "--json"))
+    staged = [operator["name"] for operator in listed if operator["cuda_route"] == "staged"]
+    assert "aclnnSvd" in staged and len(staged) <= 12, staged
+
+
+def test_only_the_engine_needs_nccl(module):
+    assert "nccl" not in output_of("readelf", "-d", module)

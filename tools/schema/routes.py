@@ -19,7 +19,9 @@ class Routes:
     def __init__(self, source: Path, schemas: list[Schema]) -> None:
         self._mentions: dict[tuple[Path | None, str], tuple[Path | None, set[str]]] = {}
         for path in (
-            p for folder in ("ops", "plan") for p in sorted(source.glob(f"{folder}/**/*.[ch]"))
+            p
+            for folder in ("ops", "plan", "hccl")
+            for p in sorted(source.glob(f"{folder}/**/*.[ch]"))
         ):
             for match in _DEFINITION.finditer(_COMMENT.sub("", path.read_text(encoding="utf-8"))):
                 scope = None if match[1].startswith("fh_") else path

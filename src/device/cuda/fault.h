@@ -15,6 +15,7 @@ struct FaultState {
 struct Faults {
   static constexpr int kOperandBits = 4, kPositionBits = 44;
   static constexpr int kStageShift = kOperandBits + kPositionBits;
+  static constexpr uint32_t kLastStage = (1 << (64 - kStageShift)) - 2;
 
   FaultState *state = nullptr;
   fh_fault *record = nullptr;  // in pinned host memory

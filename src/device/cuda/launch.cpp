@@ -32,9 +32,9 @@ bool may_fault(const fh_plan &plan) {
   return false;
 }
 
-Launch::~Launch() {
-  for (void *allocation : allocations_) {
-    if (allocation) unreported(cudaFreeAsync(allocation, stream_));
+void Launch::free_all_but(size_t first_allocations) {
+  for (; allocations_.size() > first_allocations; allocations_.pop_back()) {
+    if (allocations_.back()) unreported(cudaFreeAsync(allocations_.back(), stream_));
   }
 }
 
@@ -81,7 +81,7 @@ void Launch::bind_slots() {
   }
 }
 
-// Their memory is pageable, so CUDA returns only when it has been written.
+// Their memory is the plan's, which may not outlast this call.
 void Launch::send_reports() {
   for (int i = 0; i < plan_.slot_count; i++) {
     const fh_slot &slot = plan_.slots[i];
@@ -89,15 +89,18 @@ void Launch::send_reports() {
     check(cudaMemcpyAsync(const_cast<void *>(slot.constant), bases_[i],
                           fh_view_span(&slot.view).end, cudaMemcpyDeviceToHost, stream_),
           "to download the size of a result");
+    check(cudaStreamSynchronize(stream_), "to download the size of a result");
   }
 }
 
 void Launch::run() {
   require_alignment();
   bind_slots();
+  const size_t for_slots = allocations_.size();
   for (const fh_step *step = plan_.steps; step; step = step->next) {
     const Driver &driver = driver_of(*step);
     driver.run(*this, *step);
+    free_all_but(for_slots);
     if (driver.may_fault) next_stage();
   }
   send_reports();

@@ -21,22 +21,22 @@ class Launch {
         bases_(work.memory),
         faults_(faults) {}
   Launch(const Launch &) = delete;
-  ~Launch();
+  ~Launch() { free_all_but(0); }
 
   void run();
 
   Gpu &gpu() const { return gpu_; }
   cudaStream_t stream() const { return stream_; }
   const fh_plan &plan() const { return plan_; }
-  char *base(int slot) const { return bases_[slot]; }
+  char *const *bases() const { return bases_; }  // by slot
   const Faults &faults() const { return faults_; }
 
   Tensor operand(const fh_step &step, int number) const;
 
   // Kernels launched after this do not run if one before it has found a fault.
-  void next_stage() { faults_.stage++; }
+  void next_stage() { faults_.stage += faults_.stage < Faults::kLastStage; }
 
-  // Device memory that lasts, in stream order, until the launch ends.
+  // Device memory that lasts, in stream order, until the step ends.
   char *allocate(int64_t bytes);
   char *upload(const void *host, int64_t bytes);
 
@@ -44,6 +44,7 @@ class Launch {
   void require_alignment() const;
   void bind_slots();
   void send_reports();
+  void free_all_but(size_t first_allocations);
 
   Gpu &gpu_;
   cudaStream_t stream_;

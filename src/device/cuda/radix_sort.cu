@@ -14,6 +14,8 @@ KeyedList radix_sort(Launch &launch, const KeyedList &list, int bits) {
                                           launch.stream()),
           "to sort");
   };
+  // CUB would take this thread's last error for its own, though it be an old failed allocation.
+  unreported(cudaGetLastError());
   sort(nullptr);  // which only finds the size
   sort(launch.allocate(int64_t(bytes)));
   return {keys.Current(), values.Current(), list.count};

@@ -32,8 +32,8 @@ std::map<int, Mirror> download(const Launch &launch, const fh_step &step) {
   for (auto &[slot, mirror] : mirrors) {
     mirror.bytes.reset(new char[mirror.size()]);
     // The operand may be in pinned memory, so CUDA must work out the direction.
-    check(cudaMemcpyAsync(mirror.bytes.get(), launch.base(slot) + mirror.span.begin, mirror.size(),
-                          cudaMemcpyDefault, launch.stream()),
+    check(cudaMemcpyAsync(mirror.bytes.get(), launch.bases()[slot] + mirror.span.begin,
+                          mirror.size(), cudaMemcpyDefault, launch.stream()),
           "to download an operand");
   }
   check(cudaStreamSynchronize(launch.stream()), "to download an operand");
@@ -67,11 +67,14 @@ void run_staged(Launch &launch, const fh_step &step) {
     if (!is_touched(operand) || !(operand.access & FH_WRITE)) continue;
     write_back(launch, launch.operand(step, i), mirrors.at(operand.view.slot));
   }
-  if (faults.record->kind == FH_FAULT_NONE) return;
   const FaultState stopped = {faults.priority_of(*faults.record, 0)};
-  check(cudaMemcpyAsync(faults.state, &stopped, sizeof stopped, cudaMemcpyHostToDevice,
-                        launch.stream()),
-        "to record a fault");
+  if (faults.record->kind != FH_FAULT_NONE) {
+    check(cudaMemcpyAsync(faults.state, &stopped, sizeof stopped, cudaMemcpyHostToDevice,
+                          launch.stream()),
+          "to record a fault");
+  }
+  // CUDA does not promise to have read pageable memory when a copy returns.
+  check(cudaStreamSynchronize(launch.stream()), "to upload a result");
 }
 
 }  // namespace fh

@@ -9,6 +9,7 @@
 #include "hccl/coordinator.h"
 #include "hccl/hccl.h"
 #include "hccl/steps.h"
+#include "runtime/context.h"
 #include "runtime/init.h"
 #include "runtime/object.h"
 #include "runtime/require.h"
@@ -63,7 +64,8 @@ static aclError join_at_root(const char *call, uint32_t size, const HcclRootInfo
   if ((status = fh_require(comm, "comm"))) return status;
   if ((status = require_size(size, "nRanks"))) return status;
   if ((status = fh_require_at_most(rank, size - 1, "rank"))) return status;
-  fh_membership membership = {.rank = (int32_t)rank, .size = (int32_t)size};
+  fh_membership membership = {
+      .rank = (int32_t)rank, .size = (int32_t)size, .device = fh_current_device()};
   memcpy(&membership.root, info, sizeof membership.root);
   if (memcmp(membership.root.magic, FH_ROOT_MAGIC, sizeof FH_ROOT_MAGIC) != 0) {
     return fh_reject(ACL_ERROR_INVALID_PARAM,
@@ -150,12 +152,13 @@ static void *join_on_thread(void *argument) {
   return NULL;
 }
 
-static aclError join_together(const fh_membership *shared, joiner *joiners) {
+static aclError join_together(const fh_membership *shared, const int32_t *ids, joiner *joiners) {
   int started = 0, error = 0;
   while (started < shared->size && error == 0) {
     joiner *each = &joiners[started];
     each->membership = *shared;
     each->membership.rank = started;
+    each->membership.device = fh_runtime.visible[ids[started]];
     error = fh_start_thread(&each->thread, "foothill-join", join_on_thread, each);
     started += error == 0;
   }
@@ -195,7 +198,7 @@ HcclResult HcclCommInitAll(uint32_t ndev, int32_t *devices, HcclComm *comms) {
   if ((status = fh_start_coordinator(&shared.settings, &shared.root))) return status;
   joiner *joiners = fh_calloc(ndev, sizeof *joiners);
   if (!joiners) return fh_out_of_host_memory();
-  status = join_together(&shared, joiners);
+  status = join_together(&shared, devices, joiners);
   uint32_t published = 0;
   while (status == ACL_SUCCESS && published < ndev) {
     status = fh_object_publish(FH_HANDLE_COMMUNICATOR, joiners[published].group, &comms[published]);

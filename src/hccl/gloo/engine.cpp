@@ -1,8 +1,4 @@
 // The engine, on Gloo's TCP transport and its algorithms.
-extern "C" {
-#include "hccl/engine.h"
-}
-
 #include <gloo/allgather.h>
 #include <gloo/allreduce.h>
 #include <gloo/barrier.h>
@@ -14,8 +10,9 @@ extern "C" {
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <stdexcept>
+
+#include "hccl/guarded.h"
 
 // Debian leaves out a header that <gloo/transport/tcp/context.h> includes. This is all we need of
 // it.
@@ -47,17 +44,6 @@ class Context : public gloo::Context {
     static_cast<gloo::transport::tcp::Context &>(transport()).signalException("aborted");
   }
 };
-
-template <class Action>
-bool guarded(fh_text *why, Action action) {
-  try {
-    action();
-    return true;
-  } catch (const std::exception &error) {
-    std::snprintf(why->text, sizeof why->text, "%s", error.what());
-    return false;
-  }
-}
 
 struct Call {
   std::shared_ptr<gloo::Context> context;
@@ -191,7 +177,7 @@ struct fh_mesh {
 
 namespace {
 
-fh_mesh *open_mesh(const char *host, int rank, int size, int64_t timeout, fh_endpoint *own,
+fh_mesh *open_mesh(const char *host, int, int rank, int size, int64_t timeout, fh_endpoint *own,
                    fh_text *why) {
   fh_mesh *mesh = nullptr;
   guarded(why, [&] {

@@ -13,7 +13,10 @@
 #include "prim/attention_grad.h"
 
 // Of [B, Hkv, H / Hkv, M, ...], in which a key head broadcasts to the query heads that share it.
-enum { GROUP = 2, ROWS = 3, COLUMNS = 4, RANK = 5 };
+enum { BATCH, HEADS, GROUP, ROWS, COLUMNS, RANK };
+
+// Enough queries to repay reading the keys, and few enough to skip most of what a band hides.
+enum { MOST_QUERIES = 256 };
 
 typedef struct {
   fh_operand operands[FH_ATTENTION_OPERANDS];
@@ -100,38 +103,65 @@ static void prepare(fh_call *call, const fh_step *step, int member, problem *p) 
   p->distance.stride[ROWS] = -1;
 }
 
+// On each axis of the scores.
 typedef struct {
-  int64_t first_query, queries, first_key, keys;
+  int64_t first[RANK], count[RANK];
 } extent;
 
-static void cut(fh_view *view, int axes, extent e) {
-  if ((axes & QUERY_ROWS) && view->shape[ROWS] > 1) {
-    *view = fh_view_slice(view, ROWS, e.first_query, e.queries, 1);
-  }
-  if (axes & KEY_ROWS) *view = fh_view_slice(view, ROWS, e.first_key, e.keys, 1);
-  if (axes & KEY_COLUMNS) *view = fh_view_slice(view, COLUMNS, e.first_key, e.keys, 1);
+static void cut_axis(fh_view *view, int axis, const extent *e, int like) {
+  *view = fh_view_slice(view, axis, e->first[like], e->count[like], 1);
+}
+
+static void cut(fh_view *view, int axes, const extent *e) {
+  if (!axes) return;
+  cut_axis(view, BATCH, e, BATCH);
+  cut_axis(view, HEADS, e, HEADS);
+  if ((axes & QUERY_ROWS) && view->shape[ROWS] > 1) cut_axis(view, ROWS, e, ROWS);
+  if (axes & KEY_ROWS) cut_axis(view, ROWS, e, COLUMNS);
+  if (axes & KEY_COLUMNS) cut_axis(view, COLUMNS, e, COLUMNS);
 }
 
 typedef void tile_lowering(fh_call *call, const problem *tile);
 
-static void lower_tiles(fh_call *call, const problem *p, tile_lowering *lower) {
-  const int64_t *shape = p->key.shape, keys = p->params.keys;
-  const int64_t size =
-      fh_max(FH_LOWERED_TILE / fh_max(keys, 1) / (shape[0] * shape[1] * shape[GROUP]), 1);
+static void lower_tile(fh_call *call, const problem *p, extent e, tile_lowering *lower) {
   const fh_attention_band band = p->params.band;
-  for (int64_t first = 0; first < shape[ROWS] && fh_call_ok(call); first += size) {
-    extent e = {first, fh_min(size, shape[ROWS] - first)};
-    e.first_key = band.prefix > 0 ? 0 : fh_max(first + band.lowest, 0);
-    e.keys = fh_min(fh_max(first + e.queries + band.highest, band.prefix), keys) - e.first_key;
-    e.keys = fh_max(e.keys, 0);
-    problem tile = *p;
-    for (int i = 0; i < FH_ATTENTION_OPERANDS; i++) {
-      if (view_of(p, i)) cut(&tile.operands[i].view, axes_of[i], e);
+  const int64_t end = fh_max(e.first[ROWS] + e.count[ROWS] + band.highest, band.prefix);
+  e.first[COLUMNS] = band.prefix > 0 ? 0 : fh_max(e.first[ROWS] + band.lowest, 0);
+  e.count[COLUMNS] = fh_max(fh_min(end, p->params.keys) - e.first[COLUMNS], 0);
+  problem tile = *p;
+  for (int i = 0; i < FH_ATTENTION_OPERANDS; i++) {
+    if (view_of(p, i)) cut(&tile.operands[i].view, axes_of[i], &e);
+  }
+  if (view_of(p, FH_ATTENTION_SINK)) cut_axis(&tile.operands[FH_ATTENTION_SINK].view, 0, &e, HEADS);
+  cut(&tile.distance, SCORES, &e);
+  cut(&tile.key, SCORES, &e);
+  cut(&tile.bit, SCORES, &e);
+  lower(call, &tile);
+}
+
+// A tile takes queries first, and more heads and sequences only as room is left.
+static void lower_tiles(fh_call *call, const problem *p, tile_lowering *lower) {
+  static const int tiled[] = {ROWS, HEADS, BATCH};
+  const int64_t *shape = p->key.shape;
+  int64_t size[RANK], tiles = 1;
+  int64_t room = FH_LOWERED_TILE / fh_max(shape[COLUMNS], 1) / shape[GROUP];
+  for (size_t i = 0; i < FH_COUNT_OF(tiled); i++) {
+    const int axis = tiled[i];
+    size[axis] = fh_max(fh_min(fh_min(room, shape[axis]), axis == ROWS ? MOST_QUERIES : room), 1);
+    room /= size[axis];
+    tiles *= fh_ceil_div(shape[axis], size[axis]);
+  }
+  for (int64_t tile = 0; tile < tiles && fh_call_ok(call); tile++) {
+    extent e;
+    int64_t rest = tile;
+    for (size_t i = 0; i < FH_COUNT_OF(tiled); i++) {
+      const int axis = tiled[i];
+      const int64_t along = fh_ceil_div(shape[axis], size[axis]);
+      e.first[axis] = rest % along * size[axis];
+      e.count[axis] = fh_min(size[axis], shape[axis] - e.first[axis]);
+      rest /= along;
     }
-    cut(&tile.distance, SCORES, e);
-    cut(&tile.key, SCORES, e);
-    cut(&tile.bit, SCORES, e);
-    lower(call, &tile);
+    lower_tile(call, p, e, lower);
   }
 }
 

@@ -78,11 +78,12 @@ std::vector<double> lines_of(const Layout &layout, const void *data, int64_t mat
                              bool are_columns, bool in_tf32) {
   const int64_t lines = are_columns ? layout.columns : layout.rows;
   const int64_t depth = are_columns ? layout.rows : layout.columns;
-  std::vector<double> values;
+  std::vector<double> values(lines * depth);
   for (int64_t line = 0; line < lines; line++) {
     for (int64_t k = 0; k < depth; k++) {
       const int64_t i = are_columns ? layout.at(matrix, k, line) : layout.at(matrix, line, k);
-      values.push_back(in_tf32 ? to_tf32(load(layout, data, i)) : load(layout, data, i));
+      const double value = load(layout, data, i);
+      values[line * depth + k] = in_tf32 ? to_tf32(value) : value;
     }
   }
   return values;
@@ -212,13 +213,16 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t operation, 
     for (int64_t matrix = 0; matrix < d.batch; matrix++) {
       const auto rows = lines_of(a, a_data, matrix, op.transposes_a, in_tf32);
       const auto columns = lines_of(b, b_data, matrix, !op.transposes_b, in_tf32);
-      for (int64_t i = 0; i < d.rows * d.columns; i++) {
-        const int64_t m = i % d.rows, n = i / d.rows;
-        const double *row = &rows[m * depth], *column = &columns[n * depth];
-        double sum = 0;
-        for (int64_t k = 0; k < depth; k++) sum += row[k] * column[k];
-        const double addend = of_addend != 0 ? of_addend * load(c, c_data, c.at(matrix, m, n)) : 0;
-        store(d, d_data, d.at(matrix, m, n), float(of_product * sum + addend));
+      for (int64_t n = 0; n < d.columns; n++) {
+        for (int64_t m = 0; m < d.rows; m++) {
+          const double *row = &rows[m * depth], *column = &columns[n * depth];
+          double sum = 0;
+#pragma omp simd reduction(+ : sum)
+          for (int64_t k = 0; k < depth; k++) sum += row[k] * column[k];
+          const double addend =
+              of_addend != 0 ? of_addend * load(c, c_data, c.at(matrix, m, n)) : 0;
+          store(d, d_data, d.at(matrix, m, n), float(of_product * sum + addend));
+        }
       }
     }
   });

@@ -1,5 +1,5 @@
-// The calls of the CUDA runtime that the module makes, for one GPU of compute capability 9.0. All
-// streams share one queue, which is one of the orders that CUDA allows.
+// The calls of the CUDA runtime that the module makes, for four GPUs of compute capability 9.0.
+// All streams share one queue, which is one of the orders that CUDA allows.
 #include <cuda_runtime_api.h>
 
 #include <chrono>
@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "simulation.h"
@@ -21,6 +22,7 @@ struct CUevent_st {
 
 namespace {
 
+constexpr int kGpus = 4;
 constexpr size_t kMemoryBytes = size_t(8) << 30, kAlignment = 256;
 
 struct Block {
@@ -32,7 +34,10 @@ struct State {
   std::recursive_mutex mutex;
   std::deque<std::function<void()>> queue;
   std::map<const char *, Block> blocks;
+  size_t pooled = 0, most_pooled = 0;  // in the order of the stream
 } &state = *new State;
+
+thread_local int current_device;
 
 // False if there was nothing to run.
 bool run_one() {
@@ -112,9 +117,9 @@ const char *cudaGetErrorString(cudaError_t error) {
 }
 
 cudaError_t cudaDriverGetVersion(int *version) { return *version = CUDART_VERSION, cudaSuccess; }
-cudaError_t cudaGetDeviceCount(int *count) { return *count = 1, cudaSuccess; }
-cudaError_t cudaGetDevice(int *device) { return *device = 0, cudaSuccess; }
-cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : cudaErrorInvalidDevice; }
+cudaError_t cudaGetDeviceCount(int *count) { return *count = kGpus, cudaSuccess; }
+cudaError_t cudaGetDevice(int *device) { return *device = current_device, cudaSuccess; }
+cudaError_t cudaSetDevice(int device) { return current_device = device, cudaSuccess; }
 cudaError_t cudaDeviceCanAccessPeer(int *, int, int) { return cudaErrorInvalidDevice; }
 cudaError_t cudaDeviceEnablePeerAccess(int, unsigned) { return cudaErrorInvalidDevice; }
 
@@ -128,8 +133,11 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
   return cudaSuccess;
 }
 
+// Counts only the most that the pools have held since it was last asked.
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
-  *available = *total = kMemoryBytes;
+  const std::lock_guard lock(state.mutex);
+  *total = kMemoryBytes;
+  *available = kMemoryBytes - std::exchange(state.most_pooled, 0);
   return cudaSuccess;
 }
 
@@ -154,10 +162,15 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void *) { re
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return cudaSuccess; }
 
 cudaError_t cudaMallocFromPoolAsync(void **address, size_t bytes, cudaMemPool_t, cudaStream_t) {
-  return allocate(address, bytes);
+  const std::lock_guard lock(state.mutex);
+  const cudaError_t error = allocate(address, bytes);
+  if (error == cudaSuccess) state.most_pooled = std::max(state.most_pooled, state.pooled += bytes);
+  return error;
 }
 
 cudaError_t cudaFreeAsync(void *address, cudaStream_t) {
+  const std::lock_guard lock(state.mutex);
+  state.pooled -= state.blocks.at(static_cast<char *>(address)).bytes;
   return later([=] { release(address); });
 }
 
