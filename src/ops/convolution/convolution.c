@@ -59,18 +59,32 @@ static bool count_transposed_outputs(fh_call *call, fh_window *window, int64_t s
     return false;
   }
   window->count = (size - 1) * window->stride + (window->taps - 1) * window->dilation + 1 + extra -
-                  2 * window->before;
+                  window->before - window->after;
   return window->count > 0 ||
          fh_refuse(call, "padding is %" PRId64 ", which leaves no output", window->before);
+}
+
+// In two dimensions, four values are top, bottom, left and right.
+static bool expect_padding(fh_call *call, fh_ints given, int axes, int64_t *before,
+                           int64_t *after) {
+  fh_ints sides[] = {given, given};
+  int64_t pairs[2][2];
+  for (int side = 0; side < 2 && axes == 2 && given.count == 4; side++) {
+    pairs[side][0] = given.values[side];
+    pairs[side][1] = given.values[2 + side];
+    sides[side] = (fh_ints){2, pairs[side]};
+  }
+  return fh_expect_for_axes(call, "padding", sides[0], axes, 0, before) &&
+         fh_expect_for_axes(call, "padding", sides[1], axes, 0, after);
 }
 
 // Sets the output's spatial sizes.
 static bool expect_windows(fh_call *call, const layer *l, int64_t *sizes,
                            fh_convolution_params *params) {
   const int axes = l->input->rank - 2;
-  int64_t stride[AXES], padding[AXES], dilation[AXES], extra[AXES] = {0};
+  int64_t stride[AXES], before[AXES], after[AXES], dilation[AXES], extra[AXES] = {0};
   if (!fh_expect_for_axes(call, "stride", l->stride, axes, 1, stride) ||
-      !fh_expect_for_axes(call, "padding", l->padding, axes, 0, padding) ||
+      !expect_padding(call, l->padding, axes, before, after) ||
       !fh_expect_for_axes(call, "dilation", l->dilation, axes, 1, dilation) ||
       (l->transposed && l->output_padding.count > 0 &&
        !fh_expect_for_axes(call, "outputPadding", l->output_padding, axes, 0, extra))) {
@@ -80,14 +94,14 @@ static bool expect_windows(fh_call *call, const layer *l, int64_t *sizes,
       (fh_convolution_params){{{1, 1}, {1, 1}, {1, 1}}, fh_cube_math_may_round(l->cube_math_type)};
   for (int i = 0; i < axes; i++) {
     const int64_t size = l->input->shape[2 + i], taps = l->weight->shape[2 + i];
-    fh_window window = {taps, stride[i], dilation[i], padding[i], padding[i]};
+    fh_window window = {taps, stride[i], dilation[i], before[i], after[i]};
     if (!fh_expect_range(call, "the size of a spatial axis of weight", taps, 1, INT32_MAX) ||
         (l->transposed ? !count_transposed_outputs(call, &window, size, extra[i])
                        : !fh_count_windows(call, &window, size, false))) {
       return false;
     }
     sizes[i] = window.count;
-    params->axes[AXES - axes + i] = (fh_sliding){stride[i], dilation[i], padding[i]};
+    params->axes[AXES - axes + i] = (fh_sliding){stride[i], dilation[i], before[i]};
   }
   return true;
 }

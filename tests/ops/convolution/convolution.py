@@ -152,6 +152,29 @@ record(
         .on(I64)
         .gives([[[2**61 + 2, 6]]]),
         plain(T(1, 2, 5), T(3, 2, 2, dtype=F32)).on(I64).rejected("weight has dtype"),
+        lambda channels=(3, 1), taps=(1, 3): (
+            plain(
+                T(2, channels, 6, 7),
+                T(channels, channels, taps, taps),
+                None,
+                (2, 1),
+                (1, 2, 0, 3),
+                (1, 1),
+            )
+            .on(F32)
+            .judged(
+                reference=lambda input, weight: functional.conv2d(
+                    functional.pad(input, (0, 3, 1, 2)), weight, None, (2, 1)
+                )
+            )
+        ),
+        transposed(T(1, 2, 4, 5), T(2, 3, 3, 3), None, [2], [1, 2, 0, 3], [1], [0])
+        .on(F32)
+        .judged(
+            reference=lambda input, weight: functional.conv_transpose2d(input, weight, None, 2)[
+                ..., 1:-2, :-3
+            ]
+        ),
         # Lowered, this takes two tiles.
         plain(T(1, 2, 70, 300), T(2, 2, 11, 11), T(2), (1, 1), (4, 0), (1, 1)).on(F32),
         plain(T(2, 3, 20), T(4, 3, 3, dtype=F16)).on(F32),
