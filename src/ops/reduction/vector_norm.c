@@ -78,7 +78,7 @@ void fh_plan_renorm(fh_call *call, const fh_renorm_args *args) {
       !fh_expect_can_hold(call, &out, self->dtype)) {
     return;
   }
-  if (order <= 0) fh_refuse(call, "p is %g; expected more than 0", order);
+  if (order < 0) fh_refuse(call, "p is %g; expected at least 0", order);
   if (most < 0) fh_refuse(call, "maxNorm is %g; expected at least 0", most);
   if (fh_view_count(self) == 0) return;
   const fh_view slices = fh_view_move_axis(self, axis, 0),

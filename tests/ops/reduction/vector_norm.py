@@ -75,7 +75,10 @@ record(
         call(T(3, 4, 5), 3, 1, 1).on(F32),
         lambda p=(2, 1), most=(1, 1e-20): call(T(3, 9, values=(2e38, 3e38)), p, 0, most).on(F32),
         call(data([[3e38 + 3e38j, 1e38]], C64), 1, 0, 2).on(C64),
-        call(T(2, 3), 0, 0, 1).rejected("p is 0"),
+        call(data([[3, 0, 4], [0, 5, 0]]), 0, 0, 1)
+        .on(F32)
+        .judged(reference=lambda self: self * torch.tensor([[0.5], [1]])),
+        call(T(2, 3), -1, 0, 1).rejected("p is -1"),
         call(T(2, 3), 2, 0, -1).rejected("maxNorm is -1"),
     ],
 )
