@@ -64,9 +64,10 @@ static foothillChipRule rule_of(const operator_entry *op, int position) {
   return rule;
 }
 
-// ggml's calls show the order of the arguments, but not their exact types.
+// ggml's calls show the order of the arguments, but not their exact types. A sibling shows neither.
 static bool is_confirmed(const operator_entry *op) {
-  return strcmp(op->info.prototypeSource, "ggml") != 0;
+  const char *source = op->info.prototypeSource;
+  return strcmp(source, "ggml") != 0 && strcmp(source, "sibling") != 0;
 }
 
 // Neighbouring parameters that take the same dtypes share one list of them.
@@ -107,6 +108,11 @@ static void print_text(const operator_entry *op) {
     print_names(chips(rule.chips), "");
     printf(": %s (%s)\n", rule.text, rule.source);
   }
+}
+
+static void print_declared(const operator_entry *op) {
+  print_text(op);
+  printf("\n#include <%s>\n%s;\n\n", op->details.header, op->details.prototype);
 }
 
 static void print_markdown_row(const operator_entry *op) {
@@ -177,7 +183,7 @@ static const char markdown_head[] =
     "- **CUDA** is `kernels` if all the work is on the GPU, and `staged` if some [runs on the "
     "CPU](cuda.md#routes).\n"
     "- **Confirmed** says whether a source gives the prototype's exact types. ggml's calls give "
-    "only the order of the arguments.\n\n"
+    "only the order of the arguments. `sibling` means that no source shows a call.\n\n"
     "| Operator | Dtypes | Chips | Not on | Not known | CUDA | Confirmed |\n"
     "|---|---|---|---|---|---|---|\n";
 
@@ -234,6 +240,7 @@ int fh_command_ops(int argc, char **argv) {
       .doc =
           "Lists the operators, with their dtypes and chips.\v"
           "PATTERN is any part of a name, in any letter case, and may hold * and ?. "
+          "Operators that match it are shown with their header and prototype. "
           "The exit status is 1 if nothing matches.",
       .children = fh_json_option,
   };
@@ -242,8 +249,9 @@ int fh_command_ops(int argc, char **argv) {
 
   if (asked.markdown) fputs(markdown_head, stdout);
   if (asked.json) fh_json_open(NULL, '[');
-  const size_t count = print_matches(
-      asked.pattern, asked.json ? print_json : (asked.markdown ? print_markdown_row : print_text));
+  void (*print)(const operator_entry *) = *asked.pattern ? print_declared : print_text;
+  if (asked.markdown) print = print_markdown_row;
+  const size_t count = print_matches(asked.pattern, asked.json ? print_json : print);
   if (asked.json) fh_json_close(']');
   if (count > 0) return EXIT_SUCCESS;
   warnx("no operator matches '%s'", asked.pattern);

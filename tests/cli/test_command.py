@@ -2,6 +2,7 @@
 
 import json
 import os
+import pydoc
 import shutil
 import subprocess
 
@@ -132,6 +133,13 @@ def test_ops_matches_parts_of_names_in_any_case(command):
     assert names("SCATTERLIST") == ["aclnnScatterList"]
     assert names("aclnnIn*eAddbmm") == ["aclnnInplaceAddbmm"]
     assert "no operator" in command("ops", "teleport", status=1)
+
+
+def test_ops_and_help_give_the_prototype_and_the_header(command):
+    prototype = "aclnnProdDimGetWorkspaceSize(const aclTensor *self, int64_t dim, bool keepDim,"
+    for text in command("ops", "ProdDim"), pydoc.render_doc(foothill.ops.ProdDim):
+        assert "#include <aclnnop/aclnn_prod.h>" in text
+        assert prototype in text
 
 
 def test_the_operator_table_is_current(command, source_root):

@@ -9,7 +9,7 @@ from .dtypes import SUFFIXES, parse_dtypes
 from .model import KINDS, MAX_RANK, Formula, Header, Operator, Parameter, Schema, SchemaError
 from .text import snake
 
-SOURCES = ("API page", "op-plugin", "torch_npu", "asnumpy", "ggml")
+SOURCES = ("API page", "op-plugin", "torch_npu", "asnumpy", "ggml", "sibling")
 _FLAGS = ("const", "weight", "sized", "refused", "ramp", "shared", "each")
 _VALUE_TYPES = {suffix: dtype for dtype, suffix in SUFFIXES.items()} | {"bool": "bool", "T": "T"}
 _PARAMETER = re.compile(r"(?:(inout|in|out) )?(\w+)(\[\d*\])?(\?)?(?:: (.+))?")
