@@ -1,6 +1,7 @@
 // aclopAttr.
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "ops/aclop/aclop.h"
@@ -18,12 +19,33 @@ const char *fh_attribute(const fh_attributes *attributes, const char *name) {
   return i < attributes->count ? attributes->entries[i].value : NULL;
 }
 
+bool fh_attribute_flag(const fh_attributes *attributes, const char *name) {
+  const char *value = fh_attribute(attributes, name);
+  return value && strcmp(value, "true") == 0;
+}
+
+int64_t fh_attribute_integer(fh_call *call, const fh_attributes *attributes, const char *name) {
+  const char *text = fh_attribute(attributes, name);
+  char *end = NULL;
+  const int64_t value = text ? strtoll(text, &end, 10) : 0;
+  if (end == text || *end)
+    fh_refuse(call, "%s is %s; expected an integer", name, text ? text : "not set");
+  return value;
+}
+
+fh_ints fh_attribute_list(fh_call *call, const fh_attributes *attributes, const char *name) {
+  const int i = index_of(attributes, name);
+  if (i < attributes->count && attributes->entries[i].length >= 0) {
+    return (fh_ints){attributes->entries[i].length, attributes->entries[i].list};
+  }
+  fh_refuse(call, "%s must be a list of at most %d integers, in host memory", name,
+            FH_ATTRIBUTE_INTS);
+  return (fh_ints){0};
+}
+
 // A long value is cut short, and then matches no rule.
-__attribute__((format(printf, 4, 5))) static fh_status set(const char *call, void *attr,
-                                                           const char *name, const char *format,
-                                                           ...) {
-  fh_attributes *attributes = fh_descriptor_find(FH_HANDLE_OP_ATTR, attr, call, "attr");
-  if (!attributes) return fh_last_error();
+static fh_status set_text(const char *call, fh_attributes *attributes, const char *name,
+                          const char *text) {
   if (!name) return fh_fail_null(call, "attrName");
   const int i = index_of(attributes, name);
   if (i == FH_MOST_ATTRIBUTES || strlen(name) >= FH_ATTRIBUTE_BYTES) {
@@ -35,11 +57,34 @@ __attribute__((format(printf, 4, 5))) static fh_status set(const char *call, voi
   }
   attributes->count += i == attributes->count;
   snprintf(attributes->entries[i].name, FH_ATTRIBUTE_BYTES, "%s", name);
+  snprintf(attributes->entries[i].value, FH_ATTRIBUTE_BYTES, "%s", text);
+  attributes->entries[i].length = -1;
+  return ACL_SUCCESS;
+}
+
+fh_status fh_set_attribute_list(const char *call, fh_attributes *attributes, const char *name,
+                                fh_ints list) {
+  char text[FH_ATTRIBUTE_BYTES];
+  snprintf(text, sizeof text, "a list of %" PRId64, list.count);
+  const fh_status status = set_text(call, attributes, name, text);
+  if (status || list.count < 0 || list.count > FH_ATTRIBUTE_INTS) return status;
+  const int i = index_of(attributes, name);
+  attributes->entries[i].length = (int)list.count;
+  for (int j = 0; j < list.count; j++) attributes->entries[i].list[j] = list.values[j];
+  return ACL_SUCCESS;
+}
+
+__attribute__((format(printf, 4, 5))) static fh_status set(const char *call, void *attr,
+                                                           const char *name, const char *format,
+                                                           ...) {
+  fh_attributes *attributes = fh_descriptor_find(FH_HANDLE_OP_ATTR, attr, call, "attr");
+  if (!attributes) return fh_last_error();
+  char text[FH_ATTRIBUTE_BYTES];
   va_list values;
   va_start(values, format);
-  vsnprintf(attributes->entries[i].value, FH_ATTRIBUTE_BYTES, format, values);
+  vsnprintf(text, sizeof text, format, values);
   va_end(values);
-  return ACL_SUCCESS;
+  return set_text(call, attributes, name, text);
 }
 
 void *aclopCreateAttr(void) {
@@ -74,7 +119,7 @@ aclError aclopSetAttrDataType(void *attr, const char *attrName, aclDataType attr
   return set(__func__, attr, attrName, "%s", fh_dtype_name(attrValue));
 }
 
-// No operator here has a rule for a list, so only enough is kept to refuse it.
+// No operator here takes the other lists, so only enough is kept to refuse it.
 static fh_status set_list(const char *call, void *attr, const char *name, int count,
                           const void *values) {
   if (count > 0 && !values) return fh_fail_null(call, "values");
@@ -88,7 +133,10 @@ aclError aclopSetAttrListBool(void *attr, const char *attrName, int numValues,
 
 aclError aclopSetAttrListInt(void *attr, const char *attrName, int numValues,
                              const int64_t *values) {
-  return set_list(__func__, attr, attrName, numValues, values);
+  if (numValues > 0 && !values) return fh_fail_null(__func__, "values");
+  fh_attributes *attributes = fh_descriptor_find(FH_HANDLE_OP_ATTR, attr, __func__, "attr");
+  if (!attributes) return fh_last_error();
+  return fh_set_attribute_list(__func__, attributes, attrName, (fh_ints){numValues, values});
 }
 
 aclError aclopSetAttrListFloat(void *attr, const char *attrName, int numValues,

@@ -40,5 +40,7 @@ static const fh_parameter parameters[] = {{"grad", FH_IN, FH_FLOATS}, {"x1", FH_
                                           {"x2", FH_IN, FH_FLOATS},   {"cdist", FH_IN, FH_FLOATS},
                                           {"out", FH_OUT, FH_FLOATS}, {0}};
 
-const fh_aclop fh_cdist_grad = {
-    {"CdistGrad", parameters}, (fh_attribute_rule[]){{"p"}, {0}}, plan_cdist_grad};
+const fh_aclop fh_distance_aclops[] = {
+    {{"CdistGrad", parameters}, (fh_attribute_rule[]){{"p"}, {0}}, plan_cdist_grad},
+    {{0}},
+};

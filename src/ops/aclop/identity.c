@@ -14,4 +14,7 @@ static void plan_identity(fh_call *call, const fh_view *const *tensors,
 static const fh_parameter parameters[] = {
     {"x", FH_IN, FH_SCALAR_DTYPES}, {"y", FH_OUT, FH_SCALAR_DTYPES}, {0}};
 
-const fh_aclop fh_identity = {{"Identity", parameters}, (fh_attribute_rule[]){{0}}, plan_identity};
+const fh_aclop fh_identity_aclops[] = {
+    {{"Identity", parameters}, NULL, plan_identity},
+    {{0}},
+};

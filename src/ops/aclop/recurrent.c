@@ -225,12 +225,6 @@ static const fh_parameter rnn_v2_grad[] = {
     OUT("dw_ih"), OUT("dw_hh"), OUT("db"), OUT("dx"), OUT("dh_prev"), OUT("dc_prev"), {0}};
 // clang-format on
 
-const fh_aclop fh_dynamic_rnn = {{"DynamicRNN", rnn}, lstm_rules, plan_rnn};
-const fh_aclop fh_dynamic_rnn_v2 = {{"DynamicRNNV2", rnn_v2}, lstm_rules, plan_rnn_v2};
-const fh_aclop fh_dynamic_rnn_grad = {{"DynamicRNNGrad", rnn_grad}, lstm_rules, plan_rnn_grad};
-const fh_aclop fh_dynamic_rnn_v2_grad = {
-    {"DynamicRNNV2Grad", rnn_v2_grad}, lstm_rules, plan_rnn_v2_grad};
-
 // ---- GRU
 
 static const fh_attribute_rule gru_rules[] = {
@@ -290,5 +284,12 @@ static const fh_parameter gru_grad[] = {
     OUT("dw_ih"), OUT("dw_hh"), OUT("db_ih"), OUT("db_hh"), OUT("dx"), OUT("dh_prev"), {0}};
 // clang-format on
 
-const fh_aclop fh_dynamic_gru_v2 = {{"DynamicGRUV2", gru}, gru_rules, plan_gru};
-const fh_aclop fh_dynamic_gru_v2_grad = {{"DynamicGRUV2Grad", gru_grad}, gru_rules, plan_gru_grad};
+const fh_aclop fh_recurrent_aclops[] = {
+    {{"DynamicRNN", rnn}, lstm_rules, plan_rnn},
+    {{"DynamicRNNV2", rnn_v2}, lstm_rules, plan_rnn_v2},
+    {{"DynamicRNNGrad", rnn_grad}, lstm_rules, plan_rnn_grad},
+    {{"DynamicRNNV2Grad", rnn_v2_grad}, lstm_rules, plan_rnn_v2_grad},
+    {{"DynamicGRUV2", gru}, gru_rules, plan_gru},
+    {{"DynamicGRUV2Grad", gru_grad}, gru_rules, plan_gru_grad},
+    {{0}},
+};
