@@ -74,6 +74,11 @@ WIDE_LAYERS = [
     ((1, 130, 6, 4), (24, 130, 3, 3), [1, 1], [0, 2], [1, 1], 1),
     ((1, 48, 5, 61), (50, 24, 3, 3), [1, 1], [1, 0], [1, 1], 2),
 ]
+# And the weight's gradient takes these in parts of the tiles, and in blocks of filters.
+SPLIT_LAYERS = [
+    ((2, 24, 37, 43), (24, 24, 3, 3), [1, 1], [1, 1], [1, 1], 1),
+    ((1, 24, 6, 6), (140, 24, 3, 3), [1, 1], [1, 1], [1, 1], 1),
+]
 
 
 def ones_but(value):
@@ -252,8 +257,42 @@ record(
         *(backward(*layer(i, channels_last), tensor=channels_last).on(F32) for i in (0, 3, 9, 19)),
         *(
             backward(dense(*x), dense(*w), *rest, tensor=dense, cubeMathType=3).on(F32)
-            for x, w, *rest in WIDE_LAYERS
+            for x, w, *rest in (*WIDE_LAYERS, *SPLIT_LAYERS)
         ),
+        call(
+            dense(2, 25, 7, 9),
+            dense(2, 33, 7, 9),
+            dense(25, 33, 3, 3),
+            None,
+            [1],
+            [1],
+            [1],
+            False,
+            [],
+            1,
+            [False, True, False],
+            cubeMathType=3,
+            gradInput=None,
+            gradWeight=Out(order=channels_last(1, 1, 1, 1).order),
+            gradBias=None,
+        ).on(F32),
+        call(
+            T(1, 24, 6, 6, values=(0.5, 1), order=(0, 1, 2, 3)),
+            ones_but(math.inf),
+            dense(24, 24, 3, 3),
+            None,
+            [1],
+            [1],
+            [1],
+            False,
+            [],
+            1,
+            [False, True, False],
+            cubeMathType=3,
+            gradInput=None,
+            gradWeight=Out(order=(0, 1, 2, 3)),
+            gradBias=None,
+        ).on(F32),
         lambda groups=(1, 4): backward(
             T(2, 4, 5, 3), T(4, 3, 3, 4), [2, 3], [1, 0], [1, 2], groups, extra=[1, 2]
         ),

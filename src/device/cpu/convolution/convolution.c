@@ -130,13 +130,14 @@ static fh_gemm_lookahead locate(const void *context, const fh_gemm_reading *read
 static void run(const fh_step *step, const fh_cpu_context *context) {
   if (fh_cpu_suits_by_channel(step)) return fh_cpu_by_channel(step, context);
   if (fh_cpu_suits_depthwise(step)) return fh_cpu_depthwise(step, context);
-  if (fh_cpu_try_winograd(step, context)) return;
+  const bool finds_weight = fh_convolution_finds_weight(step);
+  if ((finds_weight ? fh_cpu_try_winograd_for_weight : fh_cpu_try_winograd)(step, context)) return;
   matrices m = {0};
   describe(step, &m);
   fh_operand operands[FH_GEMM_OPERAND_COUNT] = {[FH_GEMM_B] = step->operands[FH_CONVOLUTION_IMAGE]};
   fh_gemm_source source = {fh_unfold_kernels[fh_cpu_isa()]->unfold, &m.windows,
                            operands[FH_GEMM_B].view.dtype, .locate = locate};
-  if (fh_convolution_finds_weight(step)) {
+  if (finds_weight) {
     arrange_weight_gradient(&m, operands, &source);
   } else {
     arrange_convolution(step, &m, operands, &source);

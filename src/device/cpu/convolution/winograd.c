@@ -7,14 +7,12 @@
 #include <stdatomic.h>
 
 #include "base/arith.h"
-#include "device/cpu/convolution/kernels/unfold.h"
-#include "device/cpu/convolution/kernels/winograd.h"
+#include "device/cpu/convolution/winograd_tiles.h"
 #include "device/cpu/isa.h"
 #include "device/cpu/pool.h"
 
 FH_KERNEL_TABLES(fh_winograd_kernel_table, fh_winograd_kernels);
 FH_KERNEL_TABLES(fh_unfold_kernel_table, fh_unfold_kernels);
-FH_KERNEL_TABLES(fh_gemm_engine, fh_gemm_fp32_engine);
 
 enum {
   BATCH = FH_CONVOLUTION_BATCH,
@@ -26,12 +24,9 @@ enum {
   TERMS = FH_WINOGRAD_TERMS,
   TILES = FH_WINOGRAD_TILES,
   STRIP = FH_GEMM_STRIP_ROWS,
-  PADDING = FH_GEMM_MAX_LANES,  // keeps a tile's terms out of each other's cache sets
+  PADDING = FH_WINOGRAD_PADDING,
   CHUNK = 128,
   UNFOLDED_CHANNELS = 16,
-  // Below these, the transforms cost more than they save.
-  MIN_CHANNELS = 24,
-  MIN_TILES = 8,
   MIN_BLOCK_FILTERS = 10 * STRIP,
 };
 
@@ -55,41 +50,6 @@ typedef struct {
 typedef struct {
   int64_t group, tile, tiles, filter, end_filter, channel, channels;
 } block;
-
-static bool has_readable_filters(const fh_view *weight) {
-  const int64_t *stride = weight->stride;
-  return weight->shape[DEPTH] == 1 && weight->shape[HEIGHT] == 3 && weight->shape[WIDTH] == 3 &&
-         (stride[CHANNEL] == 1 ||
-          (stride[CHANNEL] == 9 && stride[HEIGHT] == 3 && stride[WIDTH] == 1));
-}
-
-static bool describe(job *j, const fh_step *step) {
-  const fh_convolution_params *params = step->params;
-  if (!params->may_round || fh_convolution_finds_weight(step)) return false;
-  for (int i = 0; i < FH_CONVOLUTION_OPERANDS; i++) {
-    if (step->operands[i].access && fh_view_of(step, i)->dtype != ACL_FLOAT) return false;
-  }
-  const fh_view *image = j->image, *out = j->out;
-  const int64_t size = sizeof(float);
-  j->windows = (fh_unfolding){size,
-                              0,
-                              image->stride[CHANNEL] * size,
-                              image->stride[BATCH] * size,
-                              .taps_are_outer = true,
-                              {{1, size, 1, 1, {1, 1, 0}}}};
-  j->tiles = out->shape[BATCH];
-  for (int axis = HEIGHT; axis <= WIDTH; axis++) {
-    const fh_sliding sliding = params->axes[axis - DEPTH];
-    if (sliding.stride != 1 || sliding.dilation != 1 || image->shape[axis] == 1) return false;
-    const int64_t tiles = fh_ceil_div(out->shape[axis], 2);
-    j->windows.axes[axis - DEPTH] = (fh_unfolded_axis){
-        image->shape[axis], image->stride[axis] * size, 4, tiles, {2, 1, sliding.before}};
-    j->tiles *= tiles;
-  }
-  return has_readable_filters(j->weight) && out->shape[DEPTH] == 1 && params->axes[0].before == 0 &&
-         out->stride[WIDTH] == 1 && j->tiles >= MIN_TILES &&
-         fh_min(image->shape[CHANNEL], out->shape[CHANNEL]) >= MIN_CHANNELS;
-}
 
 // Each block of filters transforms the tiles again, so there are only enough to share the work.
 static int64_t cut(job *j) {
@@ -143,16 +103,8 @@ static void transform_tiles(const job *j, const block *b, task_memory *memory) {
 }
 
 static fh_winograd_filters strip_at(const job *j, const block *b, int64_t filter) {
-  const int64_t *stride = j->weight->stride;
-  return (fh_winograd_filters){
-      element(j, j->weight,
-              b->group * stride[0] + filter * stride[1] + b->channel * stride[CHANNEL]),
-      fh_min(b->end_filter - filter, STRIP),
-      b->channels,
-      stride[1],
-      stride[CHANNEL],
-      stride[HEIGHT],
-      stride[WIDTH]};
+  return fh_winograd_filters_at(j->weight, j->bases, b->group, filter,
+                                fh_min(b->end_filter - filter, STRIP), b->channel, b->channels);
 }
 
 static fh_gemm_lookahead runs_ahead(const float *first, int64_t length, int64_t stride,
@@ -168,25 +120,6 @@ static fh_gemm_lookahead filters_ahead(const fh_winograd_filters *f) {
   return runs_ahead(lowest, f->channels, fh_abs(f->tap), 9 * f->filters);
 }
 
-static void multiply_terms(const block *b, int64_t filters, fh_gemm_strip *strip,
-                           task_memory *memory) {
-  const fh_gemm_engine *engine = fh_gemm_fp32_engine[fh_cpu_isa()];
-  strip->rows = filters;
-  strip->columns = b->tiles;
-  strip->segments = 1;
-  strip->steps = b->channels;
-  strip->a_row = CHUNK * sizeof(float);
-  strip->b_panel = engine->panel_columns * (int64_t)sizeof(float);
-  strip->b_step = TILES * sizeof(float);
-  strip->sums_row = TILES;
-  for (int term = 0; term < TERMS; term++) {
-    strip->a = (char *)memory->filters[term];
-    strip->b = (char *)memory->inputs[term];
-    strip->sums = memory->sums[term];
-    engine->multiply(strip);
-  }
-}
-
 static void read_bias(const job *j, const block *b, int64_t filter, int64_t count, float *to) {
   for (int64_t i = 0; i < count; i++) {
     const fh_view *bias = j->bias;
@@ -198,6 +131,7 @@ static void read_bias(const job *j, const block *b, int64_t filter, int64_t coun
 static bool convolve_chunk(const job *j, const block *b, fh_winograd_outputs outputs,
                            task_memory *memory) {
   const fh_winograd_rows terms = {memory->filters[0], FH_COUNT_OF(memory->filters[0]), CHUNK};
+  const fh_winograd_rows inputs = {memory->inputs[0], FH_COUNT_OF(memory->inputs[0]), TILES};
   const fh_winograd_rows sums = {memory->sums[0], FH_COUNT_OF(memory->sums[0]), TILES};
   const fh_winograd_run *first = outputs.runs, *last = outputs.runs_end - 1;
   const int64_t span = last->offset + outputs.row + last->columns - first->offset;
@@ -208,7 +142,7 @@ static bool convolve_chunk(const job *j, const block *b, fh_winograd_outputs out
     const fh_winograd_filters filters = strip_at(j, b, filter);
     outputs.out = element(j, j->out, b->group * j->out->stride[GROUP] + filter * outputs.plane);
     outputs.planes = filters.filters;
-    fh_gemm_strip strip = {0};
+    fh_gemm_strip strip = {filters.filters, b->tiles, .steps = b->channels};
     if (filter + STRIP < b->end_filter) {
       const fh_winograd_filters next = strip_at(j, b, filter + STRIP);
       strip.ahead[FH_GEMM_AHEAD_A] = filters_ahead(&next);
@@ -218,7 +152,7 @@ static bool convolve_chunk(const job *j, const block *b, fh_winograd_outputs out
           runs_ahead(outputs.out + first->offset, span, outputs.plane, outputs.planes);
     }
     j->kernels->from_filters(terms, &filters);
-    multiply_terms(b, filters.filters, &strip, memory);
+    fh_winograd_multiply(&strip, terms, inputs, sums);
     read_bias(j, b, filter, filters.filters, bias);
     if (!j->kernels->to_outputs(&outputs, sums)) return false;
   }
@@ -254,7 +188,10 @@ bool fh_cpu_try_winograd(const fh_step *step, const fh_cpu_context *context) {
            fh_optional_view(step, FH_CONVOLUTION_BIAS),
            context->bases,
            .kernels = fh_winograd_kernels[fh_cpu_isa()]};
-  if (!describe(&j, step)) return false;
+  if (!fh_winograd_suits(step)) return false;
+  const fh_sliding *axes = ((const fh_convolution_params *)step->params)->axes;
+  j.windows = fh_winograd_windows(j.image, j.out, 4, axes[1].before, axes[2].before);
+  j.tiles = fh_winograd_tiles(j.out);
   fh_parallel_for(cut(&j), 1, convolve_blocks, &j);
   return !j.is_spoilt;
 }

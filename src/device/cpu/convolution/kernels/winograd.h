@@ -18,7 +18,7 @@ typedef struct {
 
 // Strides count floats. Either the channels are adjacent, or the filters are dense.
 typedef struct {
-  const float *data;
+  float *data;
   int64_t filters, channels;
   int64_t filter, channel, tap_row, tap;
 } fh_winograd_filters;
