@@ -146,7 +146,8 @@ aclError aclopCompileAndExecute(const char *opType, int numInputs, const void *c
   }
   const fh_attributes *attributes =
       attr ? fh_descriptor_find(FH_HANDLE_OP_ATTR, attr, __func__, "attr") : &none;
-  fh_status status = attributes ? check_attributes(aclop, attributes) : fh_last_error();
+  if (!attributes) return fh_last_error();
+  fh_status status = check_attributes(aclop, attributes);
   if (status) return status;
 
   fh_call call = fh_call_begin(&aclop->op);
