@@ -16,8 +16,8 @@ static fh_view deviation_of(fh_call *call, double std) {
 
 static void plan_normal(fh_call *call, fh_view mean, fh_view std, fh_random_source source,
                         const fh_view *out) {
-  fh_emit_draw_normal(call, fh_compute_type(out->dtype), &mean, &std, &source.seed, &source.offset,
-                      out);
+  fh_emit_draw_normal(call, out->dtype == ACL_DOUBLE ? ACL_DOUBLE : ACL_FLOAT, &mean, &std,
+                      &source.seed, &source.offset, out);
 }
 
 // The parts of a complex number share its variance, and each has the mean, as in PyTorch.

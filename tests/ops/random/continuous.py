@@ -2,7 +2,7 @@ import pytest
 import torch
 
 import foothill
-from harness import BF16, F16, F32, F64, I64, T, call, data, record
+from harness import BF16, C64, C128, F16, F32, F64, I8, I64, T, call, data, record
 from ops.random._philox import by_parts, open_uniform, unchecked, uniform
 
 
@@ -30,11 +30,13 @@ def spread(mean, std):
 
 record(
     "InplaceNormal",
+    dtypes=(F32, F16, BF16, F64, C64, C128),
     reference=in_place,
     scale=spread,
     samples=[
         lambda m, n: call(T(m, n), 0.5, 2.0, -7, 12),
         call(T(()), 3.0, 0.0, 1, 0),
+        call(T(3), -7.5, 0.01, 1, 0).on(I8, I64).judged(reference=lambda: torch.full([3], -7)),
         call(T(3), 0.0, -1.0, 1, 0).rejected("std"),
     ],
     peer=unchecked(lambda selfRef, mean, std: selfRef.normal_(mean, std)),
