@@ -23,6 +23,7 @@ class DType(IntEnum):
     bfloat16 = 27
     int4 = 29
     complex32 = 33
+    hifloat8 = 34
     float8_e5m2 = 35
     float8_e4m3fn = 36
     float8_e8m0fnu = 37

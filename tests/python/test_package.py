@@ -23,7 +23,7 @@ def random(*shape):
 
 
 @pytest.mark.parametrize(
-    "name", [d.name for d in foothill.DType if not re.match("(int|float)4", d.name)]
+    "name", [d.name for d in foothill.DType if not re.match("(int|float)4|hifloat8", d.name)]
 )
 def test_views_keep_their_memory_strides_and_dtype(name):
     tensor = torch.empty(6, 8, dtype=getattr(torch, name))[1::2, 2:].T

@@ -1,10 +1,17 @@
 #include "aclnnop/aclnn_npu_format_cast.h"
 #include "ops/movement/format_cast.ops.h"
 #include "ops/movement/rearrange.h"
+#include "ops/quantize/codes.h"
+#include "plan/expect.h"
 #include "tensor/descriptor.h"
 
 void fh_plan_npu_format_cast(fh_call *call, const fh_npu_format_cast_args *args) {
-  fh_emit_result(call, args->dst_tensor, args->src_tensor);
+  const fh_view *from = args->src_tensor, *to = args->dst_tensor;
+  fh_view from_bytes, to_bytes;
+  if (fh_expect_same_dtype(call, to, from) && fh_expect_whole_bytes(call, from, &from_bytes) &&
+      fh_expect_whole_bytes(call, to, &to_bytes)) {
+    fh_emit_result(call, &to_bytes, &from_bytes);
+  }
 }
 
 aclnnStatus aclnnNpuFormatCastCalculateSizeAndFormat(const aclTensor *srcTensor, int dstFormat,

@@ -123,5 +123,34 @@ void fh_plan_swiglu_mx_quant(fh_call *call, const fh_swiglu_mx_quant_args *args)
   if (!emit_swiglu(call, args->x, unit, &x)) return;
   fh_emit_microscaled(call, &x,
                       (fh_mx_tensor){args->y, args->dst_type, args->round_mode, args->mxscale,
-                                     args->axis, FH_MX_BLOCK});
+                                     args->axis, FH_MX_BLOCK, args->scale_alg});
+}
+
+void fh_plan_swiglu_mx_quant_with_dual_axis(fh_call *call,
+                                            const fh_swiglu_mx_quant_with_dual_axis_args *args) {
+  fh_view x;
+  if (!emit_swiglu(call, args->x, (swiglu){-1, args->activate_left}, &x)) return;
+  fh_emit_dual_microscaled(
+      call, &x,
+      (fh_mx_tensor){args->y1, args->dst_type, args->round_mode, args->mxscale1, -1, FH_MX_BLOCK,
+                     args->scale_alg, args->group_index},
+      args->y2, args->mxscale2);
+}
+
+void fh_plan_swiglu_backward_mx_quant_with_dual_axis(
+    fh_call *call, const fh_swiglu_backward_mx_quant_with_dual_axis_args *args) {
+  const fh_view x_grad = fh_add_floats_like(call, args->x);
+  fh_halves in, grads;
+  if (!fh_expect_halves(call, args->x, -1, args->activate_left, &in) ||
+      !fh_expect_halves(call, &x_grad, -1, args->activate_left, &grads) ||
+      !fh_expect_shape(call, args->y_grad, in.gate.rank, in.gate.shape)) {
+    return;
+  }
+  fh_emit_silu_gate_gradients(call, ACL_FLOAT, args->y_grad, &in.gate, &in.value, &grads.gate,
+                              &grads.value);
+  fh_emit_dual_microscaled(
+      call, &x_grad,
+      (fh_mx_tensor){args->y1, args->dst_type, args->round_mode, args->mxscale1, -1, FH_MX_BLOCK,
+                     args->scale_alg, args->group_index},
+      args->y2, args->mxscale2);
 }

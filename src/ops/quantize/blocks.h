@@ -33,3 +33,16 @@ static inline fh_view fh_run_elements(const fh_view *view, int axis, fh_block_ru
 static inline fh_view fh_run_values(const fh_view *view, int axis, fh_block_run run) {
   return fh_view_slice(view, axis, run.first, run.count, 1);
 }
+
+// The same for blocks of the last two axes. Two new last axes go through each.
+static inline fh_view fh_block_elements(const fh_view *matrix, fh_block_run down,
+                                        fh_block_run across) {
+  const fh_view bands = fh_run_elements(matrix, matrix->rank - 2, down);
+  return fh_run_elements(&bands, matrix->rank - 1, across);
+}
+
+static inline fh_view fh_block_values(const fh_view *matrix, fh_block_run down,
+                                      fh_block_run across) {
+  const fh_view band = fh_run_values(matrix, matrix->rank - 2, down);
+  return fh_run_values(&band, matrix->rank - 1, across);
+}

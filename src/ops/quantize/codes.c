@@ -5,6 +5,7 @@
 #include "ops/quantize/codes.ops.h"
 #include "plan/copy.h"
 #include "plan/expect.h"
+#include "plan/reduce.h"
 
 static const fh_format formats[FH_DTYPE_LIMIT] = {
     [ACL_INT4] = {ACL_INT4, 0, -8, 7},
@@ -13,6 +14,7 @@ static const fh_format formats[FH_DTYPE_LIMIT] = {
     [ACL_INT32] = {ACL_INT32, 0, INT32_MIN, INT32_MAX},
     [ACL_FLOAT8_E4M3FN] = {ACL_FLOAT8_E4M3FN, 3, -448, 448},
     [ACL_FLOAT8_E5M2] = {ACL_FLOAT8_E5M2, 2, -57344, 57344},
+    [ACL_HIFLOAT8] = {ACL_HIFLOAT8, 3, -32768, 32768},
     [ACL_FLOAT4_E2M1] = {ACL_FLOAT4_E2M1, 1, -6, 6},
     [ACL_FLOAT4_E1M2] = {ACL_FLOAT4_E1M2, 2, -1.75, 1.75},
 };
@@ -31,6 +33,9 @@ bool fh_expect_dtype_code(fh_call *call, const fh_view *view, int64_t code) {
 static bool expect_bytes(fh_call *call, const fh_view *nibbles, fh_view *bytes) {
   const int last = nibbles->rank - 1;
   *bytes = *nibbles;
+  if (last < 0) {
+    return fh_refuse(call, "%s is packed, and so needs an axis", fh_name_of(call, nibbles).text);
+  }
   bytes->dtype = ACL_INT8;
   bytes->offset /= 2;
   bytes->shape[last] /= 2;
@@ -90,6 +95,12 @@ bool fh_expect_quantised_as(fh_call *call, const fh_view *y, fh_dtype format, co
   if (fh_dtype_in(format, FH_FP8S) && rounding != FH_RINT && rounding != FH_ROUND) {
     return fh_refuse(call, "roundMode must be \"rint\" for %s", fh_dtype_name(format));
   }
+  if (format == ACL_HIFLOAT8) {
+    if (rounding != FH_RINT && rounding != FH_ROUND) {
+      return fh_refuse(call, "roundMode must be \"round\" for HIFLOAT8");
+    }
+    q->codes.dtype = ACL_UINT8;
+  }
   if (!is_packed(q->format)) return fh_expect_shape(call, y, x->rank, x->shape);
   if (x->rank == 0)
     return fh_refuse(call, "%s is packed, and so needs an axis", fh_name_of(call, y).text);
@@ -111,10 +122,12 @@ void fh_emit_codes(fh_call *call, const fh_quantised *q, const fh_view *codes, c
     return fh_emit_integer_codes(call, x, affine.scale, affine.offset, affine.divides, q->rounding,
                                  format.lowest, format.highest, codes);
   }
-  const fh_view numbers = is_fp4(format) ? fh_add_floats_like(call, codes) : *codes;
+  const bool is_tapered = format.dtype == ACL_HIFLOAT8;
+  const fh_view numbers = is_fp4(format) || is_tapered ? fh_add_floats_like(call, codes) : *codes;
   fh_emit_saturate(call, x, affine.scale, affine.offset, affine.divides, format.lowest,
                    format.highest, &numbers);
   if (is_fp4(format)) fh_emit_fp4_codes(call, &numbers, q->rounding, steps_in_one(format), codes);
+  if (is_tapered) fh_emit_hifloat8_codes(call, &numbers, codes);
 }
 
 void fh_emit_packing(fh_call *call, const fh_quantised *q) {
@@ -134,9 +147,29 @@ void fh_emit_quantised(fh_call *call, const fh_quantised *q, const fh_view *x, f
   fh_emit_packing(call, q);
 }
 
+void fh_emit_to_hifloat8(fh_call *call, const fh_view *y, const fh_view *x) {
+  fh_view codes;
+  if (fh_expect_whole_bytes(call, y, &codes)) fh_emit_hifloat8_codes(call, x, &codes);
+}
+
 // ---- Reading
 
+bool fh_expect_whole_bytes(fh_call *call, const fh_view *x, fh_view *bytes) {
+  if (fh_dtype_bits(x->dtype) == 4) return expect_bytes(call, x, bytes);
+  *bytes = *x;
+  if (x->dtype == ACL_HIFLOAT8) bytes->dtype = ACL_UINT8;
+  return fh_call_ok(call);
+}
+
+static fh_view emit_from_hifloat8(fh_call *call, const fh_view *x) {
+  const fh_view numbers = fh_add_temporary_like(call, ACL_BF16, x);
+  fh_view codes;
+  if (fh_expect_whole_bytes(call, x, &codes)) fh_emit_hifloat8_numbers(call, &codes, &numbers);
+  return numbers;
+}
+
 fh_view fh_emit_dequantised(fh_call *call, const fh_view *x) {
+  if (x->dtype == ACL_HIFLOAT8) return emit_from_hifloat8(call, x);
   const fh_format format = formats[x->dtype == ACL_INT32 ? ACL_INT4 : x->dtype];
   if (!is_packed(format)) return *x;
   fh_view bytes;
@@ -152,7 +185,7 @@ fh_view fh_emit_dequantised(fh_call *call, const fh_view *x) {
   const fh_view low = every_other(&codes, 0), high = every_other(&codes, 1);
   fh_emit_unpack_nibbles(call, &bytes, &low, &high);
   if (!is_fp4(format)) return codes;
-  const fh_view numbers = fh_add_floats_like(call, &codes);
+  const fh_view numbers = fh_add_like(call, ACL_BF16, &codes);
   fh_emit_fp4_numbers(call, &codes, steps_in_one(format), &numbers);
   return numbers;
 }

@@ -3,8 +3,10 @@
 
 #include "plan/call.h"
 
+#define FH_FP4S (FH_DT(FLOAT4_E2M1) | FH_DT(FLOAT4_E1M2))
+
 // In the order of the schemas' `choice rint|round|floor|ceil|trunc`. The first two take a tie to
-// the even neighbour.
+// the even neighbour or, in HIFLOAT8, away from zero.
 typedef enum { FH_RINT, FH_ROUND, FH_FLOOR, FH_CEIL, FH_TRUNC } fh_rounding;
 
 typedef struct {
@@ -43,6 +45,12 @@ void fh_emit_packing(fh_call *call, const fh_quantised *q);
 
 // Both steps, for the whole tensor.
 void fh_emit_quantised(fh_call *call, const fh_quantised *q, const fh_view *x, fh_affine affine);
+
+// Converts without saturating: what is too large becomes infinite.
+void fh_emit_to_hifloat8(fh_call *call, const fh_view *y, const fh_view *x);
+
+// `x` in a dtype that can be moved: bytes for HIFLOAT8 and the 4-bit formats, and else its own.
+bool fh_expect_whole_bytes(fh_call *call, const fh_view *x, fh_view *bytes);
 
 // The numbers that `x` holds, in a dtype that a formula can read. INT32 holds INT4s.
 fh_view fh_emit_dequantised(fh_call *call, const fh_view *x);

@@ -2,10 +2,13 @@
 
 #include "ops/quantize/blocks.h"
 #include "ops/quantize/dynamic.ops.h"
+#include "ops/quantize/grouped_blocks.h"
 #include "ops/quantize/parameters.h"
 #include "ops/quantize/scales.h"
 #include "ops/quantize/scales.ops.h"
+#include "plan/convert.h"
 #include "plan/expect.h"
+#include "plan/indexing.h"
 #include "plan/reduce.h"
 
 enum { PER_TOKEN, PER_TENSOR, PER_CHANNEL };
@@ -53,18 +56,16 @@ void fh_plan_dynamic_quant(fh_call *call, const fh_dynamic_quant_args *args) {
 
 // ---- A scale for each block of a matrix
 
-static fh_view elements_of(const fh_view *matrix, fh_block_run down, fh_block_run across) {
-  const fh_view bands = fh_run_elements(matrix, matrix->rank - 2, down);
-  return fh_run_elements(&bands, matrix->rank - 1, across);
+static bool expect_min_scale(fh_call *call, double min_scale) {
+  return min_scale >= 0 || fh_refuse(call, "minScale is %g; expected 0 or more", min_scale);
 }
 
 static void emit_blocks(fh_call *call, const fh_dynamic_block_quant_args *args,
                         const fh_quantised *q, fh_block_run down, fh_block_run across) {
   const int rank = args->x->rank;
-  const fh_view x = elements_of(args->x, down, across),
-                codes = elements_of(&q->codes, down, across);
-  const fh_view band = fh_run_values(args->scale, rank - 2, down);
-  const fh_view scale = fh_run_values(&band, rank - 1, across);
+  const fh_view x = fh_block_elements(args->x, down, across),
+                codes = fh_block_elements(&q->codes, down, across);
+  const fh_view scale = fh_block_values(args->scale, down, across);
   const fh_per_row block = fh_add_per_row(call, ACL_FLOAT, &x, rank);
   fh_emit_largest(call, &block.values, &x);
   fh_emit_symmetric_scale(call, &block.values, q->format.highest, 1 / fabs(args->min_scale), false,
@@ -79,10 +80,8 @@ void fh_plan_dynamic_block_quant(fh_call *call, const fh_dynamic_block_quant_arg
   fh_view wanted = *x;
   wanted.shape[x->rank - 2] = down.count;
   wanted.shape[x->rank - 1] = across.count;
-  if (!(args->min_scale >= 0))
-    fh_refuse(call, "minScale is %g; expected 0 or more", args->min_scale);
   fh_quantised q;
-  if (!fh_expect_dtype(call, args->y, args->dst_type) ||
+  if (!expect_min_scale(call, args->min_scale) || !fh_expect_dtype(call, args->y, args->dst_type) ||
       !fh_expect_quantised(call, args->y, x, FH_RINT, &q) ||
       !fh_expect_shape(call, args->scale, wanted.rank, wanted.shape)) {
     return;
@@ -90,5 +89,38 @@ void fh_plan_dynamic_block_quant(fh_call *call, const fh_dynamic_block_quant_arg
   for (int i = 0; i < down.run_count; i++) {
     for (int j = 0; j < across.run_count; j++)
       emit_blocks(call, args, &q, down.runs[i], across.runs[j]);
+  }
+}
+
+void fh_plan_grouped_dynamic_block_quant_v2(fh_call *call,
+                                            const fh_grouped_dynamic_block_quant_v2_args *args) {
+  const fh_view *x = args->x;
+  const int down = x->rank - 2, last = x->rank - 1;
+  const fh_blocks across = fh_cut_into_blocks(x->shape[last], args->col_block_size);
+  fh_view wanted = *x;
+  wanted.shape[down] = x->shape[down] / args->row_block_size + args->group_list->shape[0];
+  wanted.shape[last] = across.count;
+  fh_quantised q;
+  if (!expect_min_scale(call, args->min_scale) || !fh_expect_dtype(call, args->y, args->dst_type) ||
+      !fh_expect_quantised(call, args->y, x, FH_RINT, &q) ||
+      !fh_expect_shape(call, args->scale, wanted.rank, wanted.shape)) {
+    return;
+  }
+  if (fh_view_count(x) == 0) return fh_emit_zeros(call, args->scale);
+  const fh_view blocks =
+      fh_emit_blocks_of_rows(call, args->group_list, x->shape[down], args->row_block_size, 1);
+  for (int i = 0; i < across.run_count; i++) {
+    const fh_view numbers = fh_run_elements(x, last, across.runs[i]);
+    const fh_view codes = fh_run_elements(&q.codes, last, across.runs[i]);
+    const fh_view scale = fh_run_values(args->scale, last, across.runs[i]);
+    const fh_view largest = fh_add_floats_like(call, &scale);
+    const fh_per_row row = fh_add_per_row(call, ACL_FLOAT, &numbers, x->rank);
+    fh_emit_largest(call, &row.values, &numbers);
+    fh_emit_largest_by_block(call, &largest, &row.values, down, &blocks);
+    fh_emit_symmetric_scale(call, &largest, q.format.highest, 1 / fabs(args->min_scale), false,
+                            &scale, &largest);
+    const fh_view divisors = fh_emit_taken(call, &largest, down, &blocks);
+    const fh_view column = fh_as_column(&divisors, &numbers);
+    fh_emit_codes(call, &q, &codes, &numbers, (fh_affine){&column, NULL, true});
   }
 }

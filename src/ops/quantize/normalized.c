@@ -79,9 +79,9 @@ void fh_plan_add_rms_norm_dynamic_quant_v2(fh_call *call,
 void fh_plan_rms_norm_dynamic_mx_quant(fh_call *call,
                                        const fh_rms_norm_dynamic_mx_quant_args *args) {
   const fh_view x = emit_norm(call, args->x, args->gamma, args->beta, args->epsilon, args->rstd);
-  fh_emit_microscaled(
-      call, &x,
-      (fh_mx_tensor){args->y, args->dst_type, args->round_mode, args->mxscale, -1, FH_MX_BLOCK});
+  fh_emit_microscaled(call, &x,
+                      (fh_mx_tensor){args->y, args->dst_type, args->round_mode, args->mxscale, -1,
+                                     FH_MX_BLOCK, args->scale_alg});
 }
 
 void fh_plan_add_rms_norm_dynamic_mx_quant(fh_call *call,
@@ -89,6 +89,6 @@ void fh_plan_add_rms_norm_dynamic_mx_quant(fh_call *call,
   const fh_view sum = emit_sum(call, args->x1, args->x2, args->x_out);
   fh_plan_rms_norm_dynamic_mx_quant(
       call, &(fh_rms_norm_dynamic_mx_quant_args){
-                &sum, args->gamma, args->beta, args->epsilon, args->round_mode, args->dst_type,
-                args->output_rstd, args->y, args->mxscale, args->rstd});
+                &sum, args->gamma, args->beta, args->epsilon, args->scale_alg, args->round_mode,
+                args->dst_type, args->output_rstd, args->y, args->mxscale, args->rstd});
 }

@@ -49,7 +49,7 @@ def by_group(table, index, x, has_sizes=False):
     return table.reshape(len(ends), -1)[group]
 
 
-def microscaled(x, highest, axis=-1, size=32):
+def microscaled(x, highest, axis=-1, size=32, rounds_up=False):
     """The OCP specification's conversion, with the scales in pairs."""
     rows = x.movedim(axis, -1)
     length = rows.shape[-1]
@@ -57,6 +57,27 @@ def microscaled(x, highest, axis=-1, size=32):
     blocks = blocks.unflatten(-1, (blocks.shape[-1] // size, size))
     headroom = torch.tensor(float(highest)).log2().floor()
     scales = (largest(blocks).log2().floor() - headroom).clamp(min=-127).exp2()
+    if rounds_up:
+        scales = (largest(blocks) / highest).log2().ceil().clamp(min=-127).exp2()
     y = (blocks / scales[..., None]).flatten(-2)[..., :length].clamp(-highest, highest)
     pairs = scales.unflatten(-1, (scales.shape[-1] // 2, 2))
     return y.movedim(-1, axis), pairs.movedim(-2, axis % x.dim())
+
+
+def group_spans(ends, rows):
+    """The rows after the last group count as part of it."""
+    starts = [0, *ends[:-1].tolist()]
+    return enumerate(zip(starts, [*starts[1:], rows], strict=True))
+
+
+def microscaled_groups(x, highest, ends, rounds_up=False):
+    """Along the last axis but one."""
+    if ends is None:
+        return microscaled(x, highest, -2, rounds_up=rounds_up)
+    *front, rows, columns = x.shape
+    y, scales = x.clone(), x.new_full((*front, rows // 64 + len(ends), columns, 2), 2.0**-127)
+    for group, (start, end) in group_spans(ends, rows):
+        part, pairs = microscaled(x[..., start:end, :], highest, -2, rounds_up=rounds_up)
+        y[..., start:end, :] = part
+        scales.narrow(-3, start // 64 + group, pairs.shape[-3]).copy_(pairs)
+    return y, scales

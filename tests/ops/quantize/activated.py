@@ -8,6 +8,7 @@ from ops.quantize._formats import (
     codes,
     given,
     microscaled,
+    microscaled_groups,
     packed,
     per_token,
 )
@@ -148,4 +149,43 @@ record(
         call(T(40, 6), swigluMode=1, **CLIPPED, **MX | {"axis": 0}),
         call(T(4, 6), data([4], I64), **MX).rejected("groupIndex"),
     ],
+)
+
+
+def both_ways(x, groupIndex, scaleAlg):
+    across = microscaled(x, 448, rounds_up=scaleAlg)
+    return *across, *microscaled_groups(x, 448, groupIndex, scaleAlg)
+
+
+def swiglu_gradient(x, yGrad, activateLeft):
+    with torch.enable_grad():
+        return torch.autograd.grad(swiglu(x.requires_grad_(), activateLeft), x, yGrad)[0]
+
+
+DUAL = {
+    "dtypes": (F32, BF16),
+    "out_dtype": {"y1": E4M3, "mxscale1": E8M0, "y2": E4M3, "mxscale2": E8M0},
+    "scale": (448, 0, 448, 0),
+}
+record(
+    "SwigluMxQuantWithDualAxis",
+    reference=lambda x, groupIndex, activateLeft, scaleAlg: both_ways(
+        swiglu(x, activateLeft), groupIndex, scaleAlg
+    ),
+    samples=[
+        lambda m, n: call(T(m, 2 * n), None, True, "rint", 0, E4M3),
+        call(T(100, 12), data([33, 100], I64), False, "rint", 1, E4M3),
+    ],
+    **DUAL,
+)
+record(
+    "SwigluBackwardMxQuantWithDualAxis",
+    reference=lambda x, yGrad, groupIndex, activateLeft, scaleAlg: both_ways(
+        swiglu_gradient(x, yGrad, activateLeft), groupIndex, scaleAlg
+    ),
+    samples=[
+        lambda m, n: call(T(m, 2 * n), T(m, n), None, True, "rint", 0, E4M3),
+        call(T(100, 12), T(100, 6), data([33, 100], I64), False, "rint", 1, E4M3),
+    ],
+    **DUAL,
 )

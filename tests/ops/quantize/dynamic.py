@@ -2,7 +2,7 @@ import torch
 import torch.nn.functional as F
 
 from harness import BF16, E4M3, F16, F32, I8, I32, Out, T, call, data, record
-from ops.quantize._formats import RANGES, by_group, codes, given, largest, per_token
+from ops.quantize._formats import RANGES, by_group, codes, given, group_spans, largest, per_token
 
 OPTIONS = {
     "quantised": True,
@@ -109,6 +109,31 @@ for name in ("DynamicBlockQuant", "DynamicBlockQuantV2"):
             call(T(2, 9, 21), 0, "rint", E4M3, 4, 8, y=Out(dtype=E4M3)),
             call(T(4, 16), 80, "rint", I8, 2, 8),
             call(T(4, 16), 0, "rint", I8, 2, 8, scale=Out(2, 3)).rejected("scale"),
+        ],
+        **OPTIONS,
+    )
+
+
+def grouped_block_quant(x, groupList, minScale, dstType, rowBlockSize, colBlockSize):
+    *front, rows, columns = x.shape
+    shape = (*front, rows // rowBlockSize + len(groupList), -(-columns // colBlockSize))
+    y, scales = x.clone(), x.new_zeros(shape)
+    for group, (start, end) in group_spans(groupList, rows):
+        part, own = block_quant(x[..., start:end, :], minScale, dstType, rowBlockSize, colBlockSize)
+        y[..., start:end, :] = part
+        scales.narrow(-2, start // rowBlockSize + group, own.shape[-2]).copy_(own)
+    return y, scales
+
+
+for name in ("GroupedDynamicBlockQuant", "GroupedDynamicBlockQuantV2"):
+    record(
+        name,
+        reference=grouped_block_quant,
+        scale=(128, 0),
+        samples=[
+            lambda m, n: call(T(m, n), data([m // 3, m], I32), 0, "rint", I8, 1, 128),
+            call(T(2, 19, 21), data([5, 5, 19], I32), 80, "rint", E4M3, 4, 8, y=Out(dtype=E4M3)),
+            call(T(4, 16), data([2, 5], I32), 0, "rint", I8, 2, 8).faults("holds 5"),
         ],
         **OPTIONS,
     )

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 import foothill
-from harness import BF16, E4M3, E5M2, E8M0, F32, Out, T, call, record
-from ops.quantize._formats import RANGES, microscaled
+from harness import BF16, E4M3, E5M2, E8M0, F32, I32, Out, T, call, data, record
+from ops.quantize._formats import RANGES, microscaled, microscaled_groups
 
 OPTIONS = {
     "dtypes": (F32, BF16),
@@ -17,13 +17,15 @@ OPTIONS = {
 for version in ("", "V2", "V3"):
     record(
         f"DynamicMxQuant{version}",
-        reference=lambda x, axis, dstType, blockSize: microscaled(
-            x, RANGES[dstType][1], axis, blockSize
+        reference=lambda x, axis, dstType, blockSize, scaleAlg: microscaled(
+            x, RANGES[dstType][1], axis, blockSize, scaleAlg
         ),
         samples=[
             lambda m, n: call(T(m, n), -1, "rint", E4M3, 32),
             call(T(2, 150, 3), 1, "rint", E5M2, 64, y=Out(dtype=E5M2)),
-            call(T(2, 40), -1, "rint", E4M3, 32, 1).rejected("scaleAlg"),
+            call(T(2, 40), -1, "rint", E4M3, 32, 2).rejected("scaleAlg"),
+            call(T(20, 70), -1, "rint", E4M3, 32, 1),
+            call(data([[448, 1], [450, 1], [0, 0]]), -1, "rint", E4M3, 32, 1),
             call(T(2, 40), -1, "rint", E4M3, 32, mxscale=Out(2, 2, 2)).rejected("mxscale"),
         ],
         **OPTIONS,
@@ -34,6 +36,19 @@ for version in ("", "V2"):
         f"DynamicMxQuantWithDualAxis{version}",
         reference=lambda x: (*microscaled(x, 448, -1), *microscaled(x, 448, -2)),
         samples=[lambda m, n: call(T(m, n), "rint", E4M3)],
+        **OPTIONS,
+    )
+
+    record(
+        f"GroupedDynamicMxQuant{version}",
+        reference=lambda x, groupIndex, scaleAlg=0: microscaled_groups(
+            x, 448, groupIndex, scaleAlg
+        ),
+        samples=[
+            lambda m, n: call(T(m, n), data([m // 3, m], I32), "rint", E4M3, 32),
+            call(T(200, 3), data([0, 65, 70, 199], I32), "rint", E4M3, 32, *[1] * len(version[1:])),
+            call(T(4, 3), data([5], I32), "rint", E4M3, 32).faults("holds 5"),
+        ],
         **OPTIONS,
     )
 
