@@ -20,7 +20,8 @@ static bool is_plain_format(const fh_tensor *tensor, const fh_parameter *paramet
                                 1ULL << ACL_FORMAT_NCDHW | 1ULL << ACL_FORMAT_NDHWC;
   // aclnnTransMatmulWeight leaves the bytes as they are. Really tiled data has tiled storage.
   if (tensor->format == ACL_FORMAT_FRACTAL_NZ) {
-    return (parameter->role & FH_WEIGHT) && tensor->storage_rank <= 1;
+    const bool takes_tiles = tensor->rank == 5 && parameter->ranks == (1 << 3 | 1 << 5);
+    return (parameter->role & FH_WEIGHT) && (tensor->storage_rank <= 1 || takes_tiles);
   }
   return (unsigned)tensor->format < 64 && (plain >> tensor->format & 1);
 }

@@ -3,8 +3,10 @@
 #include "ops/matmul/experts.ops.h"
 #include "ops/matmul/linear.h"
 #include "ops/matmul/linear.ops.h"
+#include "ops/quantize/microscaling.h"
 #include "ops/quantize/scales.h"
 #include "plan/convert.h"
+#include "plan/copy.h"
 #include "plan/expect.h"
 #include "plan/indexing.h"
 #include "plan/map.h"
@@ -95,20 +97,41 @@ static fh_view emit_smoothing(fh_call *call, const fh_view *table, const fh_part
   return factors;
 }
 
-static void plan_swiglu_quant(fh_call *call, const fh_linear *linear, const fh_view *group_list,
+// [E, N / n, K / k, k, n] becomes [E, K, N].
+static fh_view emit_untiled(fh_call *call, const fh_view *weight) {
+  if (weight->rank == 3) return *weight;
+  if (fh_dtype_bits(weight->dtype) < 8) {
+    fh_refuse(call, "weight has dtype %s, for which tiles are not implemented",
+              fh_dtype_name(weight->dtype));
+    return *weight;
+  }
+  const fh_view tiles = fh_view_permute(weight, (int[]){0, 2, 3, 1, 4});
+  const int64_t *of = tiles.shape;
+  return fh_emit_reshaped(call, &tiles, 3, (int64_t[]){of[0], of[1] * of[2], of[3] * of[4]});
+}
+
+static void plan_swiglu_quant(fh_call *call, fh_linear linear, const fh_view *group_list,
                               fh_group_list_type type, const fh_view *smoothing,
                               const fh_view *output, const fh_view *scale) {
   fh_partition groups;
-  const fh_view results = emit_grouped(call, *linear, group_list, type, &groups);
+  const fh_view weight = emit_untiled(call, linear.weight);
+  linear.weight = &weight;
+  if (!fh_call_ok(call)) return;
+  const fh_view results = emit_grouped(call, linear, group_list, type, &groups);
   const int64_t shape[] = {results.shape[0], results.shape[1] / 2};
   if (results.shape[1] % 2) fh_refuse(call, "weight must have an even number of columns");
-  if (!fh_expect_shape(call, output, 2, shape) || !fh_expect_shape(call, scale, 1, shape)) return;
+  if (!fh_expect_shape(call, output, 2, shape)) return;
   const fh_view gated = fh_view_slice(&results, 1, 0, shape[1], 1);
   const fh_view gate = fh_view_slice(&results, 1, shape[1], shape[1], 1);
   const fh_view factors = smoothing ? emit_smoothing(call, smoothing, &groups, &gated) : gated;
   fh_emit_gate_linear(call, &gated, &gate, smoothing ? &factors : NULL, FH_SILU, &gated);
+  if (scale->dtype == ACL_FLOAT8_E8M0) {
+    return fh_emit_microscaled(
+        call, &gated, (fh_mx_tensor){output, output->dtype, FH_RINT, scale, 1, FH_MX_BLOCK});
+  }
   fh_quantised codes;
-  if (fh_expect_quantised(call, output, &gated, FH_RINT, &codes)) {
+  if (fh_expect_shape(call, scale, 1, shape) &&
+      fh_expect_quantised(call, output, &gated, FH_RINT, &codes)) {
     fh_emit_per_token(call, &codes, &gated, scale);
   }
 }
@@ -124,10 +147,16 @@ void fh_plan_grouped_matmul_swiglu_quant_v2(fh_call *call,
   if (assists.count && (args->x->dtype != ACL_INT8 || args->weight.views->dtype != ACL_INT32)) {
     fh_refuse(call, "weightAssistMatrix is only for INT8 by INT4; it must be empty");
   }
+  enum { BY_ROW = 0, MICROSCALED = 2 };
+  if (args->quant_mode != BY_ROW && args->quant_mode != MICROSCALED) {
+    fh_refuse(call, "quantMode is 1, which is not implemented");
+  }
+  fh_expect_dtype(call, args->output_scale,
+                  args->quant_mode == MICROSCALED ? ACL_FLOAT8_E8M0 : ACL_FLOAT);
   plan_swiglu_quant(
       call,
-      &(fh_linear){NULL, args->x, args->weight.views, assists.count ? assists.views : NULL,
-                   args->weight_scale.views, .row_scale = args->x_scale},
+      (fh_linear){NULL, args->x, args->weight.views, assists.count ? assists.views : NULL,
+                  args->weight_scale.views, .row_scale = args->x_scale},
       args->group_list, args->group_list_type, args->smooth_scale, args->output,
       args->output_scale);
 }
@@ -135,8 +164,8 @@ void fh_plan_grouped_matmul_swiglu_quant_v2(fh_call *call,
 void fh_plan_grouped_matmul_swiglu_quant_weight_nz(
     fh_call *call, const fh_grouped_matmul_swiglu_quant_weight_nz_args *args) {
   plan_swiglu_quant(call,
-                    &(fh_linear){NULL, args->x, args->weight, args->bias, args->weight_scale,
-                                 .row_scale = args->x_scale},
+                    (fh_linear){NULL, args->x, args->weight, args->bias, args->weight_scale,
+                                .row_scale = args->x_scale},
                     args->group_list, FH_GROUP_ENDS, NULL, args->output, args->output_scale);
   if (args->output_offset) fh_emit_zeros(call, args->output_offset);
 }

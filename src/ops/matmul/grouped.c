@@ -52,7 +52,8 @@ static bool expect_lists(fh_call *call, problem *p) {
     for (int i = 0; i < p->lists[list].count; i++) {
       const fh_view *view = &p->lists[list].views[i];
       if (!fh_expect_same_dtype(call, view, p->lists[list].views)) return false;
-      if (p->is_stacked ? view->rank > 0 && view->shape[0] == p->count : view->rank <= 2) continue;
+      const int rank = view->rank - (view->dtype == ACL_FLOAT8_E8M0);  // less the axis of a pair
+      if (p->is_stacked ? view->rank > 0 && view->shape[0] == p->count : rank <= 2) continue;
       return fh_refuse(call, "%s has shape %s; expected %s", fh_name_of(call, view).text,
                        fh_shape_text(view).text,
                        p->is_stacked ? "the first size of weight" : "rank 2 at most");

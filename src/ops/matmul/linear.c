@@ -4,14 +4,13 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "ops/matmul/factors.h"
 #include "ops/matmul/linear.ops.h"
 #include "ops/matmul/matmul.h"
 #include "plan/convert.h"
 #include "plan/copy.h"
 #include "plan/expect.h"
 #include "plan/map.h"
-
-enum { NIBBLES_IN_WORD = 8 };
 
 typedef enum { FLOATING, WEIGHT_ONLY, INT8_BY_INT8, INT4_BY_INT4, INT8_BY_INT4 } route;
 
@@ -37,7 +36,7 @@ static int64_t last_size(const fh_view *view, int from_end) {
 }
 
 static int64_t depth_of(const fh_view *x) {
-  return last_size(x, 1) * (x->dtype == ACL_INT32 ? NIBBLES_IN_WORD : 1);
+  return last_size(x, 1) * (x->dtype == ACL_INT32 ? FH_NIBBLES_IN_WORD : 1);
 }
 
 static bool is_packed_along_n(const fh_view *x, const fh_view *weight) {
@@ -45,30 +44,15 @@ static bool is_packed_along_n(const fh_view *x, const fh_view *weight) {
 }
 
 int64_t fh_linear_columns(const fh_view *x, const fh_view *weight) {
-  return last_size(weight, 1) * (is_packed_along_n(x, weight) ? NIBBLES_IN_WORD : 1);
-}
-
-static fh_view as_nibbles(fh_call *call, const fh_view *words, int axis) {
-  fh_view view = *words;
-  if (view.shape[axis] > 1 && view.stride[axis] != 1) {
-    const fh_view moved = fh_view_move_axis(words, axis, view.rank - 1);
-    const fh_view dense = fh_emit_dense(call, &moved);
-    view = fh_view_move_axis(&dense, view.rank - 1, axis);
-  }
-  view.dtype = ACL_INT4;
-  view.offset *= NIBBLES_IN_WORD;
-  for (int i = 0; i < view.rank; i++) view.stride[i] *= view.shape[i] > 1 ? NIBBLES_IN_WORD : 0;
-  view.shape[axis] *= NIBBLES_IN_WORD;
-  view.stride[axis] = 1;
-  return view;
+  return last_size(weight, 1) * (is_packed_along_n(x, weight) ? FH_NIBBLES_IN_WORD : 1);
 }
 
 static fh_view emit_unpacked_rows(fh_call *call, const fh_view *words) {
-  const fh_view repeated = fh_view_insert_axis(words, words->rank, NIBBLES_IN_WORD);
-  const fh_view places = fh_ramp(NIBBLES_IN_WORD, 0, 1);
+  const fh_view repeated = fh_view_insert_axis(words, words->rank, FH_NIBBLES_IN_WORD);
+  const fh_view places = fh_ramp(FH_NIBBLES_IN_WORD, 0, 1);
   fh_view rows = fh_add_temporary(call, ACL_FLOAT, repeated.rank, repeated.shape);
   fh_emit_unpack_words(call, &repeated, &places, &rows);
-  rows.shape[--rows.rank - 1] *= NIBBLES_IN_WORD;
+  rows.shape[--rows.rank - 1] *= FH_NIBBLES_IN_WORD;
   rows.stride[rows.rank - 1] = 1;
   return rows;
 }
@@ -190,8 +174,8 @@ static bool expect_layer(fh_call *call, const fh_linear *l, layer *y) {
     return false;
   }
   if (l->weight->dtype == ACL_INT32) {
-    y->weight =
-        as_nibbles(call, l->weight, l->weight->rank - 2 + is_packed_along_n(l->x, l->weight));
+    y->weight = fh_emit_nibbles(call, l->weight,
+                                l->weight->rank - 2 + is_packed_along_n(l->x, l->weight), ACL_INT4);
   }
   if (l->x->dtype == ACL_INT32) y->x = emit_unpacked_rows(call, l->x);
   fh_view weights = y->weight;
@@ -340,7 +324,9 @@ static void emit_by_quant_gemm(fh_call *call, layer *y, const fh_view *sums) {
 void fh_emit_linear_members(fh_call *call, int64_t count, fh_linear_member *member, void *context) {
   fh_view sums;
   for (int64_t i = 0; i < count; i++) {
-    const fh_linear l = member(context, i);
+    fh_linear l = member(context, i);
+    fh_factors decoded;
+    fh_emit_plain_factors(call, &l, &decoded);
     layer y;
     if (!expect_layer(call, &l, &y) || fh_view_count(&y.out) == 0) return;
     const bool by_gemm = y.route == FLOATING || y.route == INT8_BY_INT8;

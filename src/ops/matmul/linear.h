@@ -10,10 +10,12 @@
 //   INT8 by INT4              ((x - 8) @ (weight * scale) + bias) * row_scale
 //
 // Then comes the activation, and an INT8 `out` is rounded and saturated. An INT32 `out` takes the
-// sums unscaled.
+// sums unscaled. FLOAT8_E8M0 scales make their factor an MX tensor, which counts as floating.
 #pragma once
 
 #include "ops/matmul/partition.h"
+
+enum { FH_NIBBLES_IN_WORD = 8 };
 
 // As linear.ops numbers them.
 typedef enum {

@@ -37,6 +37,7 @@ bool fh_emit_partition(fh_call *call, const fh_view *list, fh_group_list_type ty
   }
   const fh_view values = is_numbered ? fh_view_select(list, 1, 1) : *list;
   const fh_view bounds = fh_add_temporary(call, ACL_INT64, 1, (int64_t[]){length + 1});
+  if (fh_call_ok(call)) call->plan->slots[bounds.slot].name = "the running total of groupList";
   const fh_view first = fh_view_select(&bounds, 0, 0);
   *groups = (fh_partition){fh_view_slice(&bounds, 0, 0, length, 1),
                            fh_view_slice(&bounds, 0, 1, length, 1),

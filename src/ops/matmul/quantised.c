@@ -2,7 +2,9 @@
 #include <inttypes.h>
 
 #include "base/arith.h"
+#include "ops/matmul/factors.h"
 #include "ops/matmul/linear.h"
+#include "ops/matmul/linear.ops.h"
 #include "ops/matmul/matmul.h"
 #include "ops/matmul/quantised.ops.h"
 #include "plan/convert.h"
@@ -17,6 +19,16 @@ static bool expect_per_group(fh_call *call, const fh_view *view, const int64_t s
   return fh_expect_shape_loosely(call, view, 2, shape, shaped);
 }
 
+// torch_npu passes MX scales as plain bytes.
+static void plan_floating_weights(fh_call *call, const fh_weight_quant_batch_matmul_v2_args *args) {
+  fh_view scale = *args->antiquant_scale;
+  if (scale.dtype == ACL_UINT8) scale.dtype = ACL_FLOAT8_E8M0;
+  if (args->weight->dtype == ACL_FLOAT) fh_expect_dtype(call, &scale, ACL_FLOAT8_E8M0);
+  fh_emit_linear(call, &(fh_linear){args->y, args->x, args->weight, args->bias, args->quant_scale,
+                                    args->quant_offset, .weight_scale = &scale,
+                                    args->antiquant_offset, args->group_size});
+}
+
 void fh_plan_weight_quant_batch_matmul_v2(fh_call *call,
                                           const fh_weight_quant_batch_matmul_v2_args *args) {
   const int group_size = args->group_size;
@@ -25,6 +37,11 @@ void fh_plan_weight_quant_batch_matmul_v2(fh_call *call,
               FH_QUANT_GROUP_STEP);
     return;
   }
+  if (args->y->dtype == ACL_INT8 && !args->quant_scale) fh_refuse_null(call, "quantScale");
+  if (!fh_dtype_in(args->weight->dtype, FH_INTEGERS | FH_DT(INT4)))
+    return plan_floating_weights(call, args);
+  if (!fh_dtype_in(args->antiquant_scale->dtype, FH_FLOATS))
+    fh_expect_dtype(call, args->antiquant_scale, args->x->dtype);
   const int64_t k = args->x->shape[args->x->rank - 1], n = fh_linear_columns(args->x, args->weight);
   const int64_t shape[] = {group_size ? fh_ceil_div(k, group_size) : 1, n};
   const bool has_offset = args->antiquant_offset;
@@ -32,7 +49,6 @@ void fh_plan_weight_quant_batch_matmul_v2(fh_call *call,
   expect_per_group(call, args->antiquant_scale, shape, group_size, &scale);
   if (has_offset) expect_per_group(call, args->antiquant_offset, shape, group_size, &offset);
   if (args->bias) fh_expect_shape_loosely(call, args->bias, 1, &n, &bias);
-  if (args->y->dtype == ACL_INT8 && !args->quant_scale) fh_refuse_null(call, "quantScale");
   fh_emit_linear(call, &(fh_linear){args->y, args->x, args->weight, args->bias ? &bias : NULL,
                                     args->quant_scale, args->quant_offset, .weight_scale = &scale,
                                     has_offset ? &offset : NULL, group_size});
@@ -58,6 +74,18 @@ static const fh_view *unless_empty(const fh_view *view) {
 // groupSize holds how many rows, columns and terms share a scale, in 16 bits each.
 enum { GROUP_BITS = 16, GROUP_MASK = (1 << GROUP_BITS) - 1 };
 
+// Whether both factors have a floating scale for each block of terms.
+static bool has_block_scales(const fh_linear *l, int64_t group_size) {
+  const fh_view *rows = l->row_scale, *columns = l->scale;
+  if (!rows || rows->rank != l->x->rank || columns->rank != l->weight->rank ||
+      rows->dtype != ACL_FLOAT || fh_dtype_size(l->x->dtype) != 1 ||
+      fh_dtype_size(l->weight->dtype) != 1) {
+    return false;
+  }
+  return columns->shape[columns->rank - 2] > 1 || group_size >> 2 * GROUP_BITS > 1 ||
+         (group_size >> GROUP_BITS & GROUP_MASK) > 1;
+}
+
 void fh_plan_quant_matmul_v5(fh_call *call, const fh_quant_matmul_v5_args *args) {
   const fh_view x1 = transposed_if(args->x1, args->transpose_x1);
   const fh_view x2 = transposed_if(args->x2, args->transpose_x2);
@@ -78,7 +106,26 @@ void fh_plan_quant_matmul_v5(fh_call *call, const fh_quant_matmul_v5_args *args)
     }
     linear.bias = y_offset;
   }
-  fh_emit_linear(call, &linear);
+  if (x2.dtype == ACL_FLOAT) fh_expect_dtype(call, args->x2_scale, ACL_FLOAT8_E8M0);
+  if (!has_block_scales(&linear, args->group_size)) return fh_emit_linear(call, &linear);
+  const int64_t terms = linear.terms_per_scale;
+  const fh_view x =
+      fh_emit_block_scaled(call, &x1, args->x1_scale, args->group_size >> 2 * GROUP_BITS, terms);
+  const fh_view weight = fh_emit_block_scaled(call, &x2, args->x2_scale, terms,
+                                              args->group_size >> GROUP_BITS & GROUP_MASK);
+  fh_emit_linear(call, &(fh_linear){args->out, &x, &weight, args->bias, .offset = args->x2_offset});
+}
+
+void fh_plan_quant_batch_matmul_inplace_add(fh_call *call,
+                                            const fh_quant_batch_matmul_inplace_add_args *args) {
+  const fh_view product = fh_add_temporary(call, ACL_FLOAT, 2, args->y_ref->shape);
+  if (!fh_expect_shape(call, args->y_ref, 2, (int64_t[]){args->x1->shape[0], args->x2->shape[1]})) {
+    return;
+  }
+  fh_plan_quant_matmul_v5(
+      call, &(fh_quant_matmul_v5_args){args->x1, args->x2, args->x1_scale, args->x2_scale,
+                                       .group_size = args->group_size, .out = &product});
+  fh_emit_multiply_add(call, &product, NULL, args->y_ref, args->y_ref);
 }
 
 void fh_plan_fused_quant_matmul(fh_call *call, const fh_fused_quant_matmul_args *args) {

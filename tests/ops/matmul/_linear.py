@@ -3,7 +3,7 @@
 import torch
 from torch.nn import functional
 
-from harness import F32, I8, I32, I64, T, data
+from harness import E8M0, F32, I8, I32, I64, T, data
 
 ACTIVATIONS = {
     0: lambda x: x,
@@ -122,3 +122,14 @@ def by_groups(x, w, groups, dtypes, rows=None, size=False, **per_group):
 
     result = torch.cat([part(*group) for group in groups])
     return functional.pad(result, (0, 0, 0, len(x) - len(result)))
+
+
+def exponents(*shape):
+    return T(*shape, dtype=E8M0, values=lambda shape: 2.0 ** torch.randint(-9, -5, shape))
+
+
+def unscaled(numbers, scales, axis):
+    """An MX tensor's values. `axis` is negative."""
+    if scales.dim() > numbers.dim():
+        scales = scales.movedim(-1, axis).flatten(axis - 1, axis)
+    return numbers * scales.repeat_interleave(32, axis).narrow(axis, 0, numbers.shape[axis])

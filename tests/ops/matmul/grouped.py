@@ -207,7 +207,7 @@ record(
         grouped(T(18, 9, dtype=E4M3), T(4, 9, 5, dtype=E4M3), SIZES, scale=[scales(4)]).on(BF16),
         bad_list(counts(3, 2), 0).faults("-1"),
         bad_list(counts(3, 6), 0).faults("groupList"),
-        bad_list(counts(3, 3), 1).faults("6"),
+        bad_list(counts(3, 3), 1).faults("total of groupList holds 6"),
         bad_list(counts(-1, 3), 1).faults("groupList"),
         bad_list(counts([2, 1]), 2).faults("groupList"),
         bad_list(counts([1, 1], [1, 1]), 2).faults("2"),

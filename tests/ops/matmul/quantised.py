@@ -1,7 +1,18 @@
 import torch
 
-from harness import ABS, BF16, E4M3, E5M2, F16, F32, I8, I32, Out, T, call, data, record
-from ops.matmul._linear import ACTIVATIONS, codes, linear, packed, saturated, scales, sums, words
+from harness import ABS, BF16, E4M3, E5M2, E8M0, F16, F32, I8, I32, Out, T, call, data, record
+from ops.matmul._linear import (
+    ACTIVATIONS,
+    codes,
+    exponents,
+    linear,
+    packed,
+    saturated,
+    scales,
+    sums,
+    unscaled,
+    words,
+)
 
 ROWS, COLUMNS = (0, 1), (1, 0)
 
@@ -40,7 +51,30 @@ def per_token(m, k, n, **options):
 
 # One for each way through the driver: few rows, several chunks, parts, transposed, short sums.
 SHAPES = [(1, 4200, 70), (7, 130, 131), (13, 1100, 70), (50, 2100, 17), (200, 67, 3), (9, 5, 300)]
+SHAPES += [(23, 4096, 27)]  # the most room that unpacked weights need
 LAYOUTS = [(ROWS, ROWS), (ROWS, COLUMNS), (COLUMNS, ROWS)]
+
+
+def by_blocks(x1, x2, x1Scale, x2Scale, bias, groupSize, dtypes):
+    if dtypes.x2Scale == E8M0:
+        return unscaled(x1, x1Scale, -1) @ unscaled(x2, x2Scale, -2) + (0 if bias is None else bias)
+
+    def spread(x, scale, rows, columns):
+        each = scale.repeat_interleave(rows, -2).repeat_interleave(columns, -1)
+        return x * each[..., : x.shape[-2], : x.shape[-1]]
+
+    m, n, k = groupSize >> 32, groupSize >> 16 & 0xFFFF, groupSize & 0xFFFF
+    return spread(x1, x1Scale, m, k) @ spread(x2, x2Scale, k, n)
+
+
+def in_blocks(*arguments, **options):
+    return call(*arguments, **options).judged(reference=by_blocks, scale=ABS)
+
+
+def fp8(*shape, **options):
+    return T(*shape, dtype=E4M3, **options)
+
+
 QUANT_MATMUL = {
     "dtypes": (I8,),
     "reference": quant_matmul,
@@ -75,6 +109,21 @@ record(
             out=Out(dtype=I8),
         ).gives([[11, 127]]),
         call(T(5, 40, dtype=E4M3), T(40, 9, dtype=E5M2), scales(1), scales(9), out=Out(dtype=F32)),
+        in_blocks(
+            fp8(5, 70), fp8(70, 9), exponents(5, 2, 2), exponents(2, 9, 2), bias=T(9, dtype=F32)
+        ),
+        in_blocks(
+            fp8(2, 3, 32), fp8(32, 4), exponents(2, 3, 1, 2), exponents(1, 4, 2), groupSize=32
+        ),
+        in_blocks(
+            fp8(5, 20), fp8(20, 9), scales(5, 3), scales(3, 2), groupSize=1 << 32 | 8 << 16 | 8
+        ),
+        in_blocks(
+            codes(5, 8), codes(8, 8), scales(2, 2), scales(2, 2), groupSize=4 << 32 | 4 << 16 | 4
+        ),
+        call(
+            fp8(5, 70), fp8(70, 9), exponents(5, 1, 2), exponents(2, 9, 2), out=Out(5, 9)
+        ).rejected("x1Scale"),
         call(words(5, 8), words(64, 2), scales(5), scales(16), bias=sums(16)),
         call(words(2, 3, 5), words(5, 7), None, packed(1)),
         call(words(3, 8), words(8, 5), scales(3, 1), scales(2, 5), x2Offset=T(2, 5, dtype=F16)),
@@ -170,3 +219,21 @@ for name in ("WeightQuantBatchMatmulV3", "WeightQuantBatchMatmulNz"):
             call(whole(3, 9), codes(9, 5), whole(5), None, packed(5, offset=3), y=Out(dtype=I8)),
         ],
     )
+
+record(
+    "QuantBatchMatmulInplaceAdd",
+    reference=lambda x1, x2, x1Scale, x2Scale, yRef: (
+        yRef + unscaled(x1, x1Scale, -1) @ unscaled(x2, x2Scale, -2)
+    ),
+    dtypes=(E4M3, E5M2),
+    scale=ABS,
+    samples=[
+        lambda m, k, n: call(
+            T(m, k),
+            T(k, n),
+            exponents(m, -(-k // 64), 2),
+            exponents(-(-k // 64), n, 2),
+            T(m, n, dtype=F32),
+        ),
+    ],
+)
