@@ -8,6 +8,10 @@
 #include "ops/indexing/running.h"
 #include "ops/moe/dispatch.ops.h"
 #include "ops/moe/routes.h"
+#include "ops/quantize/dynamic.ops.h"
+#include "ops/quantize/microscaling.h"
+#include "ops/quantize/parameters.h"
+#include "ops/quantize/scales.h"
 #include "plan/convert.h"
 #include "plan/copy.h"
 #include "plan/expect.h"
@@ -20,6 +24,40 @@ enum { RUNNING_COUNTS, COUNTS, LISTED_COUNTS };
 enum { ROW_OF_ENTRY, ENTRY_OF_ROW };
 
 typedef fh_moe_init_routing_v3_args dispatching;
+
+typedef enum { UNSCALED, GIVEN_SCALE, BY_TOKEN, BY_BLOCK, MICROSCALED } scaling;
+
+enum { BLOCK_COLUMNS = 128 };
+
+// The values of quantMode that give other formats than INT8.
+typedef struct {
+  int64_t mode;
+  fh_dtype dtype;
+  scaling scaling;
+  bool rounds_up;  // this and `least` are as in fh_mx_tensor
+  double least;
+} token_format;
+
+static const token_format token_formats[] = {
+    {2, ACL_FLOAT8_E5M2, MICROSCALED, true},
+    {3, ACL_FLOAT8_E4M3FN, MICROSCALED, true},
+    {6, ACL_HIFLOAT8, UNSCALED},
+    {7, ACL_HIFLOAT8, GIVEN_SCALE},
+    {8, ACL_HIFLOAT8, BY_TOKEN},
+    {9, ACL_FLOAT4_E2M1, MICROSCALED},
+    {11, ACL_FLOAT8_E5M2, BY_BLOCK},
+    {12, ACL_FLOAT8_E4M3FN, BY_BLOCK},
+    {13, ACL_INT4, BY_TOKEN},
+    {16, ACL_FLOAT8_E5M2, MICROSCALED, true, 1e-4},
+    {17, ACL_FLOAT8_E4M3FN, MICROSCALED, true, 1e-4},
+};
+
+static const token_format *format_of(int64_t mode) {
+  for (size_t i = 0; i < FH_COUNT_OF(token_formats); i++) {
+    if (token_formats[i].mode == mode) return &token_formats[i];
+  }
+  return NULL;
+}
 
 typedef struct {
   int64_t first, count;  // the range of experts
@@ -60,7 +98,11 @@ static bool expect_buffer(fh_call *call, const dispatching *args, int64_t expert
   fh_expect_shape(call, args->expert_idx, 2,
                   (int64_t[]){args->x->shape[0], args->expert_idx->shape[1]});
   fh_expect_shape(call, args->expanded_row_idx_out, 1, &entries);
-  fh_expect_dtype(call, out, args->quant_mode == UNQUANTISED ? args->x->dtype : ACL_INT8);
+  const token_format *format = format_of(args->quant_mode);
+  fh_expect_dtype(call, out,
+                  format                            ? format->dtype
+                  : args->quant_mode == UNQUANTISED ? args->x->dtype
+                                                    : ACL_INT8);
   if (!args->drop_pad_mode) return fh_expect_shape(call, out, 2, (int64_t[]){rows, width});
   return fh_expect_range(call, "rowIdxType, with a dropPadMode of 1,", args->row_idx_type, 0, 0) &&
          fh_expect_range(call, "the size of expertIdx", entries, 1, INT64_MAX) &&
@@ -150,7 +192,7 @@ static buffer_rows emit_padded_layout(fh_call *call, const dispatching *args,
 static void emit_padding(fh_call *call, const dispatching *args, const buffer_rows *rows,
                          fh_view out) {
   static const fh_dtype of_size[] = {[1] = ACL_INT8, [2] = ACL_INT16, [4] = ACL_INT32};
-  if (!args->drop_pad_mode || !fh_call_ok(call)) return;
+  if (!args->drop_pad_mode || !fh_expect_whole_bytes(call, &out, &out)) return;
   fh_view mask = rows->is_padding;
   while (mask.rank < out.rank) mask = fh_view_insert_axis(&mask, mask.rank, 1);
   out.dtype = of_size[fh_dtype_size(out.dtype)];
@@ -175,7 +217,7 @@ static bool expect_scales(fh_call *call, const dispatching *args, const buffer_r
 static void emit_copies(fh_call *call, const dispatching *args, const buffer_rows *rows) {
   const int64_t tokens = args->x->shape[0];
   fh_view scales;
-  fh_emit_rows_at(call, args->expanded_x_out, args->x, &rows->token);
+  fh_emit_tokens_at(call, args->expanded_x_out, args->x, &rows->token);
   if (args->scale && expect_scales(call, args, rows, &scales) &&
       fh_expect_range(call, "the first size of scale", args->scale->shape[0], tokens, tokens)) {
     fh_emit_rows_at(call, &scales, args->scale, &rows->token);
@@ -230,12 +272,80 @@ static void emit_dynamic(fh_call *call, const dispatching *args, const buffer_ro
   emit_padding(call, args, rows, steps);
 }
 
+// Returns the scales, in pairs.
+static fh_view emit_in_blocks(fh_call *call, const fh_view *x, const token_format *format,
+                              const fh_view *codes) {
+  const bool is_microscaled = format->scaling == MICROSCALED;
+  const int64_t blocks = fh_ceil_div(x->shape[1], is_microscaled ? FH_MX_BLOCK : BLOCK_COLUMNS);
+  const int64_t shape[] = {x->shape[0], fh_ceil_div(blocks, 2), 2};
+  const fh_view pairs =
+      fh_add_temporary(call, is_microscaled ? ACL_FLOAT8_E8M0 : ACL_FLOAT, 3, shape);
+  if (is_microscaled) {
+    fh_emit_microscaled(call, x,
+                        (fh_mx_tensor){codes, codes->dtype, FH_RINT, &pairs, 1, FH_MX_BLOCK,
+                                       format->rounds_up, .least = format->least});
+    return pairs;
+  }
+  const fh_view in_order = fh_emit_reshaped(call, &pairs, 2, (int64_t[]){shape[0], 2 * shape[1]});
+  const fh_view used = fh_view_slice(&in_order, 1, 0, blocks, 1);
+  fh_emit_zeros(call, &in_order);
+  fh_plan_dynamic_block_quant(call, &(fh_dynamic_block_quant_args){x, .dst_type = codes->dtype, 1,
+                                                                   BLOCK_COLUMNS, codes, &used});
+  return pairs;
+}
+
+// Returns the scales, if they come from the data.
+static fh_view emit_token_codes(fh_call *call, const dispatching *args, const token_format *format,
+                                const fh_view *codes) {
+  const fh_view *x = args->x;
+  if (format->scaling >= BY_BLOCK) return emit_in_blocks(call, x, format, codes);
+  const fh_view scales = fh_add_temporary(call, ACL_FLOAT, 1, x->shape);
+  const fh_factor factor = fh_along_axis(call, args->scale, x, -1);
+  const fh_view scaled = fh_emit_smoothed(call, x, &factor);
+  fh_quantised q;
+  if (!fh_expect_quantised(call, codes, x, FH_RINT, &q)) return scales;
+  if (format->scaling == UNSCALED) fh_emit_to_hifloat8(call, codes, x);
+  if (format->scaling == GIVEN_SCALE) fh_emit_quantised(call, &q, &scaled, (fh_affine){0});
+  if (format->scaling == BY_TOKEN) fh_emit_per_token(call, &q, &scaled, &scales);
+  return scales;
+}
+
+// Each token is quantised once, and moves with its scales.
+static void emit_formatted(fh_call *call, const dispatching *args, const buffer_rows *rows,
+                           const token_format *format) {
+  const fh_view codes = fh_add_like(call, format->dtype, args->x);
+  fh_view given, scales = emit_token_codes(call, args, format, &codes);
+  fh_emit_tokens_at(call, args->expanded_x_out, &codes, &rows->token);
+  if (format->scaling < BY_TOKEN || !expect_scales(call, args, rows, &given)) return;
+  if (scales.rank == 3 && given.rank == 2) {
+    scales = fh_emit_reshaped(call, &scales, 2, (int64_t[]){scales.shape[0], 2 * scales.shape[1]});
+  }
+  if (fh_expect_dtype(call, &given, scales.dtype))
+    fh_emit_rows_at(call, &given, &scales, &rows->token);
+}
+
+static bool check_format(fh_call *call, const dispatching *args, const token_format *format) {
+  const fh_view *scale = args->scale;
+  if (format->scaling == GIVEN_SCALE && !scale) return fh_refuse_null(call, "scale");
+  const bool takes_scale = format->scaling == GIVEN_SCALE || format->scaling == BY_TOKEN;
+  const bool fits = !scale || (takes_scale && (scale->rank == 1 || scale->shape[0] == 1));
+  return (fits && !args->drop_pad_mode && !args->offset) ||
+         fh_refuse(call, "quantMode is %" PRId64 ", which takes no dropPadMode, no offset, and %s",
+                   format->mode, takes_scale ? "at most one row of scale" : "no scale");
+}
+
 static bool check_quantisation(fh_call *call, const dispatching *args) {
   const int64_t mode = args->quant_mode;
-  if (mode < UNQUANTISED || mode > DYNAMIC) {
-    return fh_refuse(call, "quantMode is %" PRId64 "; only -1, 0 and 1 are implemented", mode);
+  const token_format *format = format_of(mode);
+  if (!format && (mode < UNQUANTISED || mode > DYNAMIC)) {
+    return fh_refuse(call, "quantMode is %" PRId64 ", which is not implemented", mode);
   }
   if (mode == UNQUANTISED) return fh_call_ok(call);
+  if (fh_dtype_in(args->x->dtype, FH_FP4S | FH_DT(HIFLOAT8))) {
+    return fh_refuse(call, "x has dtype %s, so quantMode must be -1",
+                     fh_dtype_name(args->x->dtype));
+  }
+  if (format && !check_format(call, args, format)) return false;
   return args->scale ? fh_expect_dtype(call, args->scale, ACL_FLOAT) : fh_call_ok(call);
 }
 
@@ -253,6 +363,7 @@ void fh_plan_moe_init_routing_v3(fh_call *call, const dispatching *args) {
   if (args->quant_mode == UNQUANTISED) emit_copies(call, args, &rows);
   if (args->quant_mode == STATIC) emit_static(call, args, &rows);
   if (args->quant_mode == DYNAMIC) emit_dynamic(call, args, &rows, entries.count);
+  if (format_of(args->quant_mode)) emit_formatted(call, args, &rows, format_of(args->quant_mode));
   emit_padding(call, args, &rows, *args->expanded_x_out);
 }
 

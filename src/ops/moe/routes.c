@@ -4,6 +4,7 @@
 
 #include "base/arith.h"
 #include "ops/moe/routes.ops.h"
+#include "ops/quantize/codes.h"
 #include "plan/convert.h"
 #include "plan/copy.h"
 #include "plan/expect.h"
@@ -104,4 +105,13 @@ fh_view fh_emit_route_products(fh_call *call, fh_dtype dtype, const fh_view *tok
   fh_emit_sum(call, &products, &a, &b, 1);
   fh_emit_zero_if_dropped(call, fh_compute_type(dtype), &products, &routes->row, &products);
   return products;
+}
+
+void fh_emit_tokens_at(fh_call *call, const fh_view *out, const fh_view *tokens,
+                       const fh_view *index) {
+  fh_view to, from;
+  if (fh_expect_same_dtype(call, out, tokens) && fh_expect_whole_bytes(call, out, &to) &&
+      fh_expect_whole_bytes(call, tokens, &from)) {
+    fh_emit_rows_at(call, &to, &from, index);
+  }
 }

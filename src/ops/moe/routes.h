@@ -24,6 +24,10 @@ void fh_emit_inverse(fh_call *call, const fh_view *out, const fh_view *order);
 void fh_emit_rows_at(fh_call *call, const fh_view *out, const fh_view *source,
                      const fh_view *index);
 
+// The same for tokens, which may be of any format.
+void fh_emit_tokens_at(fh_call *call, const fh_view *out, const fh_view *tokens,
+                       const fh_view *index);
+
 // The buffer has `row_count` rows. An entry of `rows` is dropped if it is -1, or beyond the buffer
 // but below the number of routes, which is what cutting a permutation short leaves.
 fh_routes fh_emit_routes(fh_call *call, const fh_view *tokens, const fh_view *rows,

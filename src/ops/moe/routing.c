@@ -64,7 +64,7 @@ void fh_plan_moe_re_routing(fh_call *call, const fh_moe_re_routing_args *args) {
   }
   const fh_view owners = emit_remainders(call, &groups, experts),
                 order = fh_emit_order(call, &owners);
-  fh_emit_rows_at(call, args->permute_tokens, args->tokens, &order);
+  fh_emit_tokens_at(call, args->permute_tokens, args->tokens, &order);
   if (scales) fh_emit_rows_at(call, args->permute_per_token_scales, scales, &order);
   args->idx_type == SOURCES ? fh_emit_convert(call, args->permute_token_idx, &order)
                             : fh_emit_inverse(call, args->permute_token_idx, &order);

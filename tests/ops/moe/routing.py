@@ -199,7 +199,7 @@ record(
             whole(5, 19), powers(rows, 19) if rows else None, mode=1, pads=pads
         ),
         v3(whole(5, 19), powers(4, 19), mode=1, span=(2, 6)),
-        v3(whole(2, 4), mode=2).rejected("quantMode is 2"),
+        v3(whole(2, 4), mode=4).rejected("quantMode is 4"),
     ],
 )
 
