@@ -164,9 +164,16 @@ static void choose_route(fh_gemm_job *job) {
   }
 }
 
-static fh_gemm_method byte_method_for(int64_t rows, int64_t columns, const fh_gemm_matrix *b,
-                                      int64_t depth) {
-  enum { FEW_ROWS = 12, LONG_RUN = 64 };
+static fh_gemm_method byte_method_for(const fh_gemm_job *job) {
+  enum { FEW_ROWS = 12, LONG_RUN = 64, DEPTH_PER_ROW = 32 };
+  enum { DOTTED_ROWS = FH_GEMM_BAND_ROWS / 2 };  // as fit in a band, at twice its depth
+  const fh_gemm_matrix *a = &job->operands[FH_GEMM_A], *b = &job->operands[FH_GEMM_B];
+  const int64_t rows = job->rows, columns = job->columns, depth = job->depth;
+  // Packing such a B transposes it, which costs more than adding up the lanes of long sums.
+  if (a->column == 1 && b->column == 1 && columns >= rows &&
+      rows <= fh_min(DOTTED_ROWS, depth / DEPTH_PER_ROW)) {
+    return FH_GEMM_DOTTED;
+  }
   if (rows > FEW_ROWS || depth < LONG_RUN || columns < rows) return FH_GEMM_PACKED;
   return b->column == 1                       ? FH_GEMM_DOTTED
          : b->row == 1 && columns >= LONG_RUN ? FH_GEMM_STREAMED
@@ -178,9 +185,7 @@ static void choose_integer_route(fh_gemm_job *job) {
   const fh_gemm_byte_kernels *bytes = byte_kernels[isa];
   job->engine = bytes ? &bytes->engine : fh_gemm_int8_engine[isa];
   job->kernels = fh_gemm_integer_rows[isa];
-  job->method =
-      bytes ? byte_method_for(job->rows, job->columns, &job->operands[FH_GEMM_B], job->depth)
-            : FH_GEMM_PACKED;
+  job->method = bytes ? byte_method_for(job) : FH_GEMM_PACKED;
   if (job->method != FH_GEMM_PACKED) {
     job->stream = job->method == FH_GEMM_DOTTED ? bytes->dot : bytes->stream;
   } else if (is_better_transposed(job)) {

@@ -57,31 +57,56 @@ static void b_across_straight(const fh_gemm_packing *packing) {
   pack_straight(packing, (word_source){ACL_UINT8, load_across, WORD_ELEMENTS, VF32_LANES});
 }
 
-static void remove_excess(float *sums, int64_t columns, const char *a, int64_t depth) {
-  vf32 parts = vf32_zero();
-  for (int64_t k = 0; k < depth; k += VECTOR_BYTES) {
-    parts = dot_bytes(load_bytes(a + k, depth - k), made_unsigned(vf32_zero()), parts);
+// The sums of the lanes of four vectors.
+SIMD_INLINE __m128i lane_sums(const vf32 x[4]) {
+  __m512i pairs[2];
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < 2; i++) {
+    const __m512i even = (__m512i)x[2 * i], odd = (__m512i)x[2 * i + 1];
+    pairs[i] = _mm512_add_epi32(_mm512_unpacklo_epi32(even, odd), _mm512_unpackhi_epi32(even, odd));
   }
-  const uint32_t excess = _mm512_reduce_add_epi32((__m512i)parts);
-  for (int64_t column = 0; column < columns; column += VF32_LANES) {
-    vf32_store(sums + column, (vf32)((vu32)vf32_load(sums + column) - excess));
+  const __m512i quarters = _mm512_add_epi32(_mm512_unpacklo_epi64(pairs[0], pairs[1]),
+                                            _mm512_unpackhi_epi64(pairs[0], pairs[1]));
+  const __m256i halves =
+      _mm256_add_epi32(_mm512_castsi512_si256(quarters), _mm512_extracti64x4_epi64(quarters, 1));
+  return _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
+}
+
+enum { BAND_ROWS = FH_GEMM_STRIP_ROWS };
+
+// A band's rows are summed together, since one alone would wait for each of its own additions.
+static void remove_band_excess(const fh_gemm_stream *s, int64_t first, int64_t rows) {
+  vf32 parts[8] = {0};
+  for (int64_t k = 0; k < s->depth; k += VECTOR_BYTES) {
+#pragma GCC unroll 6
+    for (int i = 0; i < BAND_ROWS; i++) {
+      const char *from = s->a + (first + fh_min(i, rows - 1)) * s->a_row + k;
+      parts[i] = dot_bytes(load_bytes(from, s->depth - k), made_unsigned(vf32_zero()), parts[i]);
+    }
+  }
+  const __m128i totals[] = {lane_sums(parts), lane_sums(parts + 4)};
+  uint32_t excess[8];
+  memcpy(excess, totals, sizeof excess);
+  for (int64_t i = 0; i < rows; i++) {
+    float *const sums = s->sums + (first + i) * s->sums_row, *const end = sums + s->columns;
+    for (float *at = sums; at < end; at += VF32_LANES) {
+      vf32_store(at, (vf32)((vu32)vf32_load(at) - excess[i]));
+    }
+  }
+}
+
+static void remove_excess(const fh_gemm_stream *s) {
+  for (int64_t row = 0; row < s->rows; row += BAND_ROWS) {
+    remove_band_excess(s, row, fh_min(s->rows - row, BAND_ROWS));
   }
 }
 
 static void multiply(fh_gemm_strip *strip) {
   multiply_and_join(strip, dot_bytes, join_integers);
-  for (int64_t row = 0; row < strip->rows; row++) {
-    for (int64_t i = 0; i < strip->segments; i++) {
-      remove_excess(strip->sums + row * strip->sums_row, strip->columns,
-                    strip->a + row * strip->a_row + i * strip->a_segment,
-                    strip->steps * WORD_ELEMENTS);
-    }
-  }
-}
-
-static void finish_stream(const fh_gemm_stream *s) {
-  for (int64_t row = 0; row < s->rows; row++) {
-    remove_excess(s->sums + row * s->sums_row, s->columns, s->a + row * s->a_row, s->depth);
+  for (int64_t i = 0; i < strip->segments; i++) {
+    remove_excess(&(fh_gemm_stream){strip->rows, strip->columns, strip->steps * WORD_ELEMENTS,
+                                    strip->a + i * strip->a_segment, .a_row = strip->a_row,
+                                    .sums = strip->sums, strip->sums_row});
   }
 }
 
@@ -141,67 +166,69 @@ static void stream(const fh_gemm_stream *given) {
       }
     }
   }
-  finish_stream(given);
+  remove_excess(given);
 }
 
-// ---- A few rows, by a B that is dense along K
+// ---- By a B that is dense along K, which needs no packing
 
-enum { DOT_ROWS = 4, DOT_COLUMNS = 4 };
+enum { DOT_COLUMNS = 4 };
 
-// The sums of the lanes of four vectors.
-SIMD_INLINE __m128i lane_sums(const vf32 x[DOT_COLUMNS]) {
-  __m512i pairs[2];
-#pragma GCC unroll 2
-  for (int64_t i = 0; i < 2; i++) {
-    const __m512i even = (__m512i)x[2 * i], odd = (__m512i)x[2 * i + 1];
-    pairs[i] = _mm512_add_epi32(_mm512_unpacklo_epi32(even, odd), _mm512_unpackhi_epi32(even, odd));
-  }
-  const __m512i quarters = _mm512_add_epi32(_mm512_unpacklo_epi64(pairs[0], pairs[1]),
-                                            _mm512_unpackhi_epi64(pairs[0], pairs[1]));
-  const __m256i halves =
-      _mm256_add_epi32(_mm512_castsi512_si256(quarters), _mm512_extracti64x4_epi64(quarters, 1));
-  return _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
-}
+typedef vf32 dot_sums[BAND_ROWS][DOT_COLUMNS];
 
-SIMD_INLINE void dot_step(vf32 sums[DOT_ROWS][DOT_COLUMNS], const fh_gemm_stream *s, const char *a,
-                          const char *const *b, int64_t k, int64_t count, int rows) {
+// Some columns of B, and the bands of A that pass over them. Each band fetches its share of the
+// next columns, so that memory is kept evenly busy.
+typedef struct {
+  const char *b[DOT_COLUMNS];
+  int64_t column, ahead, ahead_step;
+} dot_pass;
+
+SIMD_INLINE void dot_step(dot_sums sums, const fh_gemm_stream *s, const char *a, dot_pass *pass,
+                          int64_t k, int64_t count, int rows) {
+  vf32 weights[DOT_COLUMNS];
 #pragma GCC unroll 4
   for (int c = 0; c < DOT_COLUMNS; c++) {
-    prefetch_l2((const void *)((uintptr_t)b[c] + k + DOT_COLUMNS * s->b_step));
-    const vf32 weights = made_unsigned(load_bytes(b[c] + k, count));
+    prefetch_l2((const void *)((uintptr_t)pass->b[c] + pass->ahead));
+    weights[c] = made_unsigned(load_bytes(pass->b[c] + k, count));
+  }
+  pass->ahead += pass->ahead_step;
+#pragma GCC unroll 6
+  for (int row = 0; row < rows; row++) {
+    const vf32 x = load_bytes(a + row * s->a_row + k, count);
 #pragma GCC unroll 4
-    for (int row = 0; row < rows; row++) {
-      sums[row][c] = dot_bytes(load_bytes(a + row * s->a_row + k, count), weights, sums[row][c]);
-    }
+    for (int c = 0; c < DOT_COLUMNS; c++) sums[row][c] = dot_bytes(x, weights[c], sums[row][c]);
   }
 }
 
-// The last column stands in for any beyond it, whose sums fall in the padding.
-SIMD_INLINE void dot_tile(const fh_gemm_stream *s, int64_t first_row, int64_t column, int rows) {
-  const char *b[DOT_COLUMNS], *const a = s->a + first_row * s->a_row;
-  for (int c = 0; c < DOT_COLUMNS; c++)
-    b[c] = s->b + fh_min(column + c, s->columns - 1) * s->b_step;
-  vf32 sums[DOT_ROWS][DOT_COLUMNS] = {0};
+SIMD_INLINE void dot_tile(const fh_gemm_stream *s, dot_pass *pass, int64_t first_row, int rows) {
+  const char *const a = s->a + first_row * s->a_row;
+  dot_sums sums = {0};
   int64_t k = 0;
   for (; k + VECTOR_BYTES <= s->depth; k += VECTOR_BYTES)
-    dot_step(sums, s, a, b, k, VECTOR_BYTES, rows);
-  if (k < s->depth) dot_step(sums, s, a, b, k, s->depth - k, rows);
-#pragma GCC unroll 4
+    dot_step(sums, s, a, pass, k, VECTOR_BYTES, rows);
+  if (k < s->depth) dot_step(sums, s, a, pass, k, s->depth - k, rows);
+#pragma GCC unroll 6
   for (int row = 0; row < rows; row++) {
-    __m128i *const at = (__m128i *)(s->sums + (first_row + row) * s->sums_row + column);
+    __m128i *const at = (__m128i *)(s->sums + (first_row + row) * s->sums_row + pass->column);
     _mm_storeu_si128(at, _mm_add_epi32(_mm_loadu_si128(at), lane_sums(sums[row])));
   }
 }
 
+// The last column stands in for any beyond it, whose sums fall in the padding.
 static void dot(const fh_gemm_stream *given) {
   const fh_gemm_stream s = *given;
+  const int64_t rest = s.rows % BAND_ROWS;
+  const int64_t bands = s.rows / BAND_ROWS + __builtin_popcountll(rest);
   for (int64_t column = 0; column < s.columns; column += DOT_COLUMNS) {
+    dot_pass pass = {.column = column, DOT_COLUMNS * s.b_step, fh_ceil_div(VECTOR_BYTES, bands)};
+    for (int c = 0; c < DOT_COLUMNS; c++)
+      pass.b[c] = s.b + fh_min(column + c, s.columns - 1) * s.b_step;
     int64_t row = 0;
-    for (; row + DOT_ROWS <= s.rows; row += DOT_ROWS) dot_tile(&s, row, column, DOT_ROWS);
-    if (s.rows & 2) dot_tile(&s, row, column, 2);
-    if (s.rows & 1) dot_tile(&s, s.rows - 1, column, 1);
+    for (; row + BAND_ROWS <= s.rows; row += BAND_ROWS) dot_tile(&s, &pass, row, BAND_ROWS);
+    if (rest & 4) dot_tile(&s, &pass, row, 4);
+    if (rest & 2) dot_tile(&s, &pass, row, 2);
+    if (rest & 1) dot_tile(&s, &pass, s.rows - 1, 1);
   }
-  finish_stream(given);
+  remove_excess(given);
 }
 
 const fh_gemm_byte_kernels FH_TARGETED(fh_gemm_bytes) = {
