@@ -148,6 +148,7 @@ def loop(x, weight, groupList):
 
 
 SIZES = counts(3, 0, 14, 1)
+MANY_SIZES = counts(1, 35, 0, 4, 20)
 LATER = {
     "reference": later,
     "scale": later_size,
@@ -168,6 +169,11 @@ record(
         lambda m, n: grouped(T(m, 20), T(20, n), SIZES, groupType=2),
         grouped(T(3, 0), T(0, 4), counts(0, 0), groupType=2),
         grouped(T(9, 4), T(4, 4, 5), counts([3, 2], [1, 7], [1, 0]), groupListType=2),
+        # Enough groups share a loop: more than one loop takes, by every route, and in INT8.
+        grouped(T(300, 3), T(300, 3, 2), counts(*[1] * 300)),
+        grouped(T(60, 1100), T(5, 1100, 70), MANY_SIZES),
+        grouped(T(60, 70), T(5, 70, 33, order=(0, 2, 1)), MANY_SIZES),
+        grouped(codes(60, 70), codes(5, 70, 65), MANY_SIZES, Out(dtype=I32)).on(F32),
         lambda act=(1, 2, 4, 5): grouped(
             codes(18, 70),
             codes(4, 70, 65),

@@ -293,7 +293,7 @@ static void finish_without_product(const fh_gemm_job *job, block of, fh_gemm_scr
 
 void fh_gemm_multiply_blocks(void *context, int64_t begin, int64_t end, void *scratch) {
   const fh_gemm_job *job = context;
-  const int64_t tasks = job->batches * job->parts * job->row_blocks * job->column_blocks;
+  const int64_t tasks = fh_gemm_task_count(job);
   block blocks[2];
   find_block(job, begin, scratch, &blocks[begin % 2]);
   chunk now = find_chunk(job, &blocks[begin % 2], blocks[begin % 2].first_chunk);

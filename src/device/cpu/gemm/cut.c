@@ -50,7 +50,7 @@ static void cut_parts(fh_gemm_job *job) {
   job->parts = 1;
   job->part_sums_row = fh_round_up(job->columns, FH_GEMM_MAX_LANES);
   const int64_t outputs = job->batches * job->rows * job->columns;
-  if (outputs > MAX_PARTED_OUTPUTS) return;
+  if (outputs > MAX_PARTED_OUTPUTS || job->company > 1) return;
   const int64_t most = fh_min(job->chunks, job->segments * job->depth / MIN_PART_TERMS);
   while (2 * job->parts <= most && 2 * job->parts * job->batches <= MAX_PARTS) job->parts *= 2;
 }
@@ -62,7 +62,7 @@ static double cut_blocks_into(fh_gemm_job *job, int64_t row_blocks, int64_t colu
   job->block_columns = fh_round_up(fh_ceil_div(job->columns, column_blocks), FH_GEMM_MAX_LANES);
   job->row_blocks = fh_ceil_div(job->rows, job->block_rows);
   job->column_blocks = fh_ceil_div(job->columns, job->block_columns);
-  const int64_t tasks = job->batches * job->parts * job->row_blocks * job->column_blocks;
+  const int64_t tasks = fh_gemm_task_count(job);
   const int64_t rows = fh_min(job->block_rows, job->rows), columns = job->block_columns;
   // A narrow last panel keeps the multiplier less busy.
   const int64_t waste = columns % job->engine->panel_columns ? FH_GEMM_MAX_LANES / 2 : 0;
@@ -108,6 +108,13 @@ static int64_t most_columns(const fh_gemm_job *job) {
   return fh_min(words / steps & -FH_GEMM_MAX_PANEL_COLUMNS, FH_GEMM_MAX_COLUMNS);
 }
 
+// Jobs in company differ in size, so each thread needs several tasks for all to end together.
+static int threads_for(const fh_gemm_job *job) {
+  enum { TASKS_PER_THREAD = 4 };
+  const int64_t threads = fh_thread_count();
+  return (int)fh_min(threads, fh_ceil_div(TASKS_PER_THREAD * threads, job->company));
+}
+
 double fh_gemm_cut(fh_gemm_job *job) {
   cut_chunks(job);
   cut_parts(job);
@@ -125,7 +132,7 @@ double fh_gemm_cut(fh_gemm_job *job) {
   if (nanoseconds < MIN_SHARED_NANOSECONDS) {
     cut_blocks_into(job, row_blocks, column_blocks, 1);
   } else {
-    share_blocks(job, row_blocks, column_blocks, fh_thread_count());
+    share_blocks(job, row_blocks, column_blocks, threads_for(job));
   }
   return nanoseconds_for(job, fh_min(job->block_rows, job->rows), job->block_columns);
 }

@@ -71,6 +71,7 @@ static void describe(fh_gemm_job *job, const fh_step *step, const fh_cpu_context
   if (!a->access) job->params.alpha = job->operands[FH_GEMM_ADDEND].data ? -1 : 1;
   job->part_sums = context->shared_scratch;
   job->source = NULL;
+  job->company = 1;
 }
 
 static void swap(int64_t *x, int64_t *y) {
@@ -200,12 +201,22 @@ static bool is_small(const fh_gemm_job *job) {
          job->rows <= FH_GEMM_BAND_ROWS && job->columns <= FH_GEMM_MAX_PANEL_COLUMNS;
 }
 
-static void run(fh_gemm_job *job) {
+static double route_and_cut(fh_gemm_job *job) {
   job->stream = NULL;
   (job->operands[FH_GEMM_A].dtype == ACL_INT8 ? choose_integer_route : choose_route)(job);
-  const double task_nanoseconds = fh_gemm_cut(job);
-  fh_parallel_for(job->batches * job->parts * job->row_blocks * job->column_blocks,
-                  fh_grain_for(task_nanoseconds),
+  return fh_gemm_cut(job);
+}
+
+double fh_gemm_prepare(fh_gemm_job *job, const fh_step *step, const fh_cpu_context *context,
+                       int64_t company) {
+  describe(job, step, context);
+  job->company = company;
+  return route_and_cut(job);
+}
+
+static void run(fh_gemm_job *job) {
+  const double task_nanoseconds = route_and_cut(job);
+  fh_parallel_for(fh_gemm_task_count(job), fh_grain_for(task_nanoseconds),
                   is_small(job) ? fh_gemm_multiply_small : fh_gemm_multiply_blocks, job);
   if (job->parts == 1) return;
   const double row_nanoseconds = 0.1 * (double)(job->parts * job->part_sums_row);

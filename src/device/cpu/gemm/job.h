@@ -60,6 +60,8 @@ typedef struct {
   fh_gemm_streamer *stream;
   fh_gemm_method method;
 
+  int64_t company;  // how many jobs share its loop, itself included
+
   // The cuts. A chunk is several whole segments, or a piece of one.
   int64_t chunk_segments, chunk_depth, pieces, chunks, parts;
   int64_t block_rows, block_columns, row_blocks, column_blocks;
@@ -81,6 +83,15 @@ typedef struct {
 static inline int64_t fh_gemm_steps(const fh_gemm_job *job, int64_t depth) {
   const int elements = job->engine->word_elements;  // a power of two
   return (depth + elements - 1) >> __builtin_ctz(elements);
+}
+
+// Readies a job to run as one of `company`. Several have no parts, and leave the shared scratch
+// memory alone. Returns what fh_gemm_cut does.
+double fh_gemm_prepare(fh_gemm_job *job, const fh_step *step, const fh_cpu_context *context,
+                       int64_t company);
+
+static inline int64_t fh_gemm_task_count(const fh_gemm_job *job) {
+  return job->batches * job->parts * job->row_blocks * job->column_blocks;
 }
 
 // Sets the cuts, and returns about how many nanoseconds a task will take.
