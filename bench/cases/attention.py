@@ -145,11 +145,11 @@ def decoding_case(sizes: Sequence[int], dtype: torch.dtype) -> Case:
 
 
 def cases() -> Iterator[Case]:
-    """The shapes of BERT, ViT and GPT-2; then of Llama 3 and SmolLM2."""
+    """The shapes of BERT, ViT and GPT-2; then of Llama 3 and SmolLM2, whose pages outgrow L3."""
     shapes = (((8, 12, 128, 64), False), ((4, 12, 197, 64), False), ((1, 12, 1024, 64), True))
     yield from training_cases(shapes, (torch.float32, torch.bfloat16))
     for dtype in (torch.float32, torch.bfloat16):
-        for sizes in ((16, 2048, 32, 8, 128), (64, 1024, 9, 3, 64)):
+        for sizes in ((16, 2048, 32, 8, 128), (192, 1024, 9, 3, 64)):
             yield decoding_case(sizes, dtype)
 
 

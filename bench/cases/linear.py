@@ -5,7 +5,7 @@ from functools import partial
 
 import torch
 
-from ..case import DTYPE_LABELS, Case, Route, Workload, dims, random
+from ..case import DTYPE_LABELS, Case, Compiled, Route, Workload, dims, random
 
 FP32, BF16 = torch.float32, torch.bfloat16
 
@@ -43,8 +43,13 @@ def int8(m: int, k: int, n: int, transposed: str) -> Workload:
     row_scale, scale, out = torch.ones(m), torch.rand(n) / 1024, random(m, n, dtype=BF16)
     unsigned, zeros = (x.int() + 128).to(torch.uint8), torch.zeros(n, dtype=torch.int64)
     laid_out = torch.ops.onednn.qlinear_prepack(weight.T.contiguous(), [m, k])
+
+    def scaled(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+        return (torch._int_mm(x, weight) * scale * row_scale[:, None]).to(BF16)
+
     peers: dict[str, Route] = {
         "PyTorch _int_mm": lambda: out.copy_(torch._int_mm(x, weight) * scale),
+        "torch.compile": Compiled(scaled, (x, weight)),
         "PyTorch's oneDNN": lambda: torch.ops.onednn.qlinear_pointwise(
             unsigned, 1.0, 128, laid_out, scale, zeros, None, 1.0, 0, BF16, "none", [], ""
         ),
@@ -58,14 +63,24 @@ def grouped(experts: int, m: int, k: int, n: int, dtype: torch.dtype) -> Workloa
     x, weight = random(m, k, dtype=dtype), random(experts, k, n, dtype=dtype)
     out, listed, ends = random(m, n, dtype=dtype), sizes.tolist(), sizes.cumsum(0).int()
     parts = list(zip(torch.split(x, listed), weight, torch.split(out, listed), strict=True))
+    parts = [part for part in parts if len(part[0])]
 
     def loop() -> torch.Tensor:
         for rows, matrix, results in parts:
             torch.mm(rows, matrix, out=results)
         return out
 
+    def by_onednn() -> torch.Tensor:
+        layer = torch.ops.mkldnn._linear_pointwise
+        return torch.cat([layer(rows, matrix.T, None, "none", [], "") for rows, matrix, _ in parts])
+
+    def each(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+        return torch.cat([rows @ weight[i] for i, rows in enumerate(torch.split(x, listed))])
+
     peers: dict[str, Route] = {
         "PyTorch mm for each": loop,
+        "PyTorch's oneDNN for each": by_onednn,
+        "torch.compile": Compiled(each, (x, weight)),
         "PyTorch _grouped_mm": lambda: torch._grouped_mm(x, weight, ends),
     }
     arguments = (
@@ -103,7 +118,7 @@ def int8_case(shape: tuple[int, int, int], transposed: str) -> Case:
 def cases() -> Iterator[Case]:
     for m in (1, 128, 1024):
         yield linear_case((m, 768, 3072), FP32, "B")
-    for m in (1, 64, 1024):
+    for m in (1, 16, 64, 1024):
         yield int8_case((m, 2048, 2048), "B")
     for dtype in (FP32, BF16):
         for shape in ((16, 64, 1024, 768), (8, 1024, 1024, 768)):
