@@ -20,11 +20,12 @@
 enum { LONGEST_NAME = 255, OPEN_FOLDERS = 32 };
 
 static const char source_pattern[] =
-    "*.@(c|cc|cpp|cxx|c++|cu|cuh|h|hh|hpp|hxx|h++|inc|inl|ipp|tpp|tcc|mm|hip)?(.in)";
+    "*.@(c|cc|cpp|cxx|c++|cppm|ixx|cu|cuh|h|hh|hpp|hxx|h++|inc|inl|ipp|tpp|tcc|txx|mm|hip)?(.in)";
 static const char python_pattern[] = "*.py?(i|w)";
 // These could hold calls that would not be seen.
-static const char archive_pattern[] = "*.@(whl|egg)";
-static const char other_code_pattern[] = "*.@(rs|go|java|cs|jl|zig|pyx|ipynb|f90)";
+static const char archive_pattern[] = "*.@(whl|egg|zip|tgz|tar?(.*))";
+static const char other_code_pattern[] =
+    "*.@(rs|go|java|kt|scala|cs|swift|jl|lua|zig|pyx|pxd|pxi|ipynb|f90|def|tpl|j2|jinja)";
 
 typedef struct {
   char *name;

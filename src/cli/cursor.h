@@ -10,6 +10,9 @@ typedef struct {
   const char *at, *end;
 } fh_cursor;
 
+static const char fh_no_text[] = "";
+static const fh_cursor fh_no_word = {fh_no_text, fh_no_text};
+
 static inline bool fh_is_word_character(char c) { return isalnum((unsigned char)c) || c == '_'; }
 
 static inline bool fh_skip_prefix(fh_cursor *text, const char *prefix) {

@@ -14,7 +14,7 @@ typedef enum {
 
 extern const char *const fh_need_names[];
 
-// For a component, `*name` becomes the component's.
+// For a component, `*name` becomes the component's, and for a header its path in the toolkit.
 fh_need fh_need_for(const char **name, fh_mention mention);
 
 // The component that a file of this name is for, or null.

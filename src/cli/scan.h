@@ -5,13 +5,15 @@
 #include <stddef.h>
 
 typedef enum fh_mention {
-  FH_MENTION_CALL,        // A function is imported or called, or a string is just its name.
-  FH_MENTION_USE,         // Any other use: as a type, a constant or a pointer to a function.
-  FH_MENTION_DEFINITION,  // Of a function, a macro, a type or a variable.
-  FH_MENTION_INCLUDE,     // The name is the path of an included header.
-  FH_MENTION_SCOPE,       // A C++ namespace.
-  FH_MENTION_IMPORT,      // A Python package.
-  FH_MENTION_TORCH_NPU,   // An attribute of that package.
+  FH_MENTION_CALL,         // A function is imported or called, or a string is just its name.
+  FH_MENTION_USE,          // Any other use: as a type, a constant or a pointer to a function.
+  FH_MENTION_DEFINITION,   // Of a function, a macro, a type or a variable.
+  FH_MENTION_INCLUDE,      // The name is the path of an included header.
+  FH_MENTION_SCOPE,        // A C++ namespace.
+  FH_MENTION_IMPORT,       // A Python package.
+  FH_MENTION_TORCH_NPU,    // An attribute of that package.
+  FH_MENTION_ATTRIBUTE,    // An attribute of anything else.
+  FH_MENTION_PYTHON_NAME,  // Any other word of Python.
 } fh_mention;
 
 // The name is not terminated, and lasts only for the call.

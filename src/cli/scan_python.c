@@ -9,9 +9,6 @@ typedef struct {
   int depth;  // of brackets, within which a statement goes on
 } context;
 
-static const char nothing[] = "";
-static const fh_cursor no_word = {nothing, nothing};
-
 static bool is_same(fh_cursor a, fh_cursor b) {
   return a.end - a.at == b.end - b.at && memcmp(a.at, b.at, a.end - a.at) == 0;
 }
@@ -32,7 +29,8 @@ static void scan_word(fh_cursor word, context *around, fh_mention_handler *handl
   const bool is_attribute =
       around->mark == '.' &&
       (is_torch_npu(around, around->previous) ||
-       (fh_spells(around->previous, "npu") && fh_spells(around->before_that, "ops")));
+       (fh_spells(around->previous, "npu") && fh_spells(around->before_that, "ops")) ||
+       (fh_spells(around->previous, "ops") && fh_spells(word, "atb")));
   if (is_first && fh_spells(word, "import")) {
     around->statement = IMPORT;
   } else if (is_first && fh_spells(word, "from")) {
@@ -46,22 +44,51 @@ static void scan_word(fh_cursor word, context *around, fh_mention_handler *handl
       around->alias = word;
   } else if (is_attribute || around->statement == FROM_TORCH_NPU) {
     fh_tell(handler, word, FH_MENTION_TORCH_NPU);
+  } else if (!fh_spells(around->previous, "def")) {
+    fh_tell(handler, word, around->mark == '.' ? FH_MENTION_ATTRIBUTE : FH_MENTION_PYTHON_NAME);
   }
   around->before_that = around->previous;
   around->previous = word;
   around->mark = 0;
 }
 
-// A string of one word may be for getattr, import_module or ctypes.
-static void scan_string(fh_cursor *text, const context *around, fh_mention_handler *handler) {
+static fh_cursor take_string(fh_cursor *text) {
   const char quote = *text->at, triple[] = {quote, quote, quote, '\0'};
-  if (fh_skip_prefix(text, triple)) return fh_skip_past(text, triple);
-  text->at++;
-  fh_cursor inside = fh_take_quoted(text, quote);
+  if (!fh_skip_prefix(text, triple)) {
+    text->at++;
+    return fh_take_quoted(text, quote);
+  }
+  fh_cursor inside = {text->at, text->at};
+  while (text->at < text->end && !fh_skip_prefix(text, triple)) {
+    inside.end = text->at += *text->at == '\\' && text->at + 1 < text->end ? 2 : 1;
+  }
+  return inside;
+}
+
+static bool is_format_prefix(fh_cursor word, const char *quote) {
+  const ptrdiff_t length = word.end - word.at;
+  return word.end == quote && length <= 2 &&
+         (memchr(word.at, 'f', length) || memchr(word.at, 'F', length));
+}
+
+// A field cannot hold its string's own quotes, so the depth of these is small.
+static void scan_fields(fh_cursor string, fh_mention_handler *handler) {
+  for (fh_skip_past(&string, "{"); string.at < string.end; fh_skip_past(&string, "{")) {
+    const char *field = string.at;
+    fh_skip_past(&string, "}");
+    fh_scan_python(field, string.at - field, handler);
+  }
+}
+
+// A string that begins with a name may be for getattr or import_module.
+static void scan_string(fh_cursor *text, const context *around, fh_mention_handler *handler) {
+  const bool is_formatted = is_format_prefix(around->previous, text->at);
+  fh_cursor inside = take_string(text);
+  if (is_formatted) return scan_fields(inside, handler);
   const fh_cursor word = fh_take_word(&inside);
-  if (inside.at < inside.end) return;
-  if (fh_spells(around->before_that, "getattr") && is_torch_npu(around, around->previous)) {
-    fh_tell(handler, word, FH_MENTION_TORCH_NPU);
+  if (fh_spells(around->before_that, "getattr") && inside.at == inside.end) {
+    fh_tell(handler, word,
+            is_torch_npu(around, around->previous) ? FH_MENTION_TORCH_NPU : FH_MENTION_ATTRIBUTE);
   } else if (fh_spells(around->previous, "import_module") ||
              fh_spells(around->previous, "__import__")) {
     fh_tell(handler, word, FH_MENTION_IMPORT);
@@ -71,7 +98,7 @@ static void scan_string(fh_cursor *text, const context *around, fh_mention_handl
 static void scan_mark(char mark, context *around) {
   around->depth += (strchr("([{", mark) != NULL) - (around->depth > 0 && strchr(")]}", mark));
   if (around->depth == 0 && strchr("\n\r;:", mark)) {
-    *around = (context){no_word, no_word, around->alias};
+    *around = (context){fh_no_word, fh_no_word, around->alias};
   } else if (!isspace((unsigned char)mark)) {
     around->mark = mark;
   }
@@ -79,7 +106,7 @@ static void scan_mark(char mark, context *around) {
 
 void fh_scan_python(const char *source, size_t size, fh_mention_handler *handler) {
   fh_cursor text = {source, source + size};
-  context around = {no_word, no_word, no_word};
+  context around = {fh_no_word, fh_no_word, fh_no_word};
   while (text.at < text.end) {
     if (fh_is_word_character(*text.at)) {
       const fh_cursor word = fh_take_word(&text);

@@ -223,6 +223,21 @@ def test_compat_says_what_it_could_not_read(command, moved, tmp_path):
         ("a.py", "import torch_npu as tn\ntn.npu_yolo_boxes_encode()", ["npu_yolo_boxes_encode"]),
         ("a.py", "from torch_npu import (\n npu_a as npu_c,\n npu_b)", ["npu_a", "npu_b"]),
         ("a.py", "torch.ops.npu.npu_a(); getattr(torch_npu, 'npu_b')", ["npu_a", "npu_b"]),
+        ("a.c", "int x = a * ACL_A, y = b & ACL_B, z = f(c > ACL_C);", ["ACL_A", "ACL_B", "ACL_C"]),
+        ("a.cpp", "auto dims = aclmdlIODims{};", ["aclmdlIODims"]),
+        ("a.cpp", 'auto s = R"x(")" /*\n)x"; int y = aclmdlExecute(1);', ["aclmdlExecute"]),
+        ("a.cppm", "using namespace ge;", ["the graph engine"]),
+        ("a.c", "#define H <acl/a.h>\n#include_next <acl/b.h>", ["acl/a.h", "acl/b.h"]),
+        ("a.c", '#include "/opt/include/acl/a.h"\n#include "../inc/acl/acl.h"', ["acl/a.h"]),
+        ("a.c", "int x = dcmi_init(), y = rtFree(0);", ["rtFree", "the driver's own API"]),
+        ("a.py", 'print(f"npu_a {torch_npu.npu_b(x)}")', ["npu_b"]),
+        ("a.py", "from torch_npu import *\nnpu_mla_prolog_v3()", ["npu_mla_prolog_v3"]),
+        ("a.py", "ops = torch.ops.npu\nops.npu_mla_prolog_v3()", ["npu_mla_prolog_v3"]),
+        ("a.py", "torch.ops.atb.fused(x)", ["ATB"]),
+        ("a.py", "from torch_npu.dynamo import torchair", ["the graph engine"]),
+        ("a.py", 's = """\\""" """\nimport_module("acl.rt")', ["the acl Python package"]),
+        ("a.py", "f = lib.aclmdlA; getattr(lib, 'aclmdlB'); self.aclId", ["aclmdlA", "aclmdlB"]),
+        ("a.cpp", "struct aclOwn : B {}; char *ACL_NAMES[2]; T *ACL_ONE = 0; aclOwn aclX{};", []),
         ("a.py", '"""import acl"""\n# import acl\nfrom . import x\nself.npu_id = acl = 1', []),
         ("a.c", "enum { ACL_OWN = 1, ACL_MINE }; int aclId = ACL_OWN + ACL_MINE + s.aclX;", []),
         ("a.c", "#ifdef ACL_DEBUG_OWN\ntypedef struct {} aclOwn; aclOwn *p;\n#endif", []),
@@ -235,7 +250,12 @@ def test_compat_finds_each_kind_of_need(command, tmp_path, name, text, expected)
 
 @pytest.mark.parametrize(
     ("name", "contents"),
-    [("lib.a", "!<arch>\naclmdlExecute"), ("main.rs", "aclrtFoo()"), ("run.ipynb", '"import acl"')],
+    [
+        ("lib.a", "!<arch>\naclmdlExecute"),
+        ("main.rs", "aclrtFoo()"),
+        ("run.ipynb", '"import acl"'),
+        ("src.tar.gz", "?"),
+    ],
 )
 def test_compat_counts_nothing_skipped_as_clean(command, tmp_path, name, contents):
     assert "there is no ELF file" in command("compat", tmp_path, status=2)
