@@ -5,16 +5,25 @@
 // A copy carries this many labels at most.
 enum { MOST_CARRIED = 64 };
 
+// Programs view bytes as complex numbers, or as narrow or unsigned integers, on purpose.
 static bool is_mistakable(const fh_use *use) {
-  return use->slot && fh_dtype_in(use->slot->view.dtype, FH_HALVES | FH_FP8S);
+  return use->slot &&
+         fh_dtype_in(use->slot->view.dtype, FH_REALS | FH_FP8S | FH_DT(INT32) | FH_DT(INT64));
 }
 
 // What a strided view leaves between its runs is not its own, so only whole runs are labelled.
 static void label(const fh_job *job, const fh_use *use, const fh_region *part, bool is_written) {
   if (part->rank > 0) return;
-  fh_labels_add(&use->allocation->dtypes,
-                (fh_label){fh_first_byte(part), fh_end_byte(part), job->stack,
-                           use->slot->view.dtype, is_written});
+  fh_labels **labels = &use->allocation->dtypes;
+  fh_label added = {fh_first_byte(part), fh_end_byte(part), job->stack, use->slot->view.dtype,
+                    is_written};
+  // A loop that fills a buffer piece by piece makes one label.
+  const fh_label *before = fh_labels_find(labels, added.first - 1, added.first);
+  if (before && before->stack == added.stack && before->dtype == added.dtype &&
+      before->is_written == is_written) {
+    added.first = before->first;
+  }
+  fh_labels_add(labels, added);
 }
 
 void fh_note_dtype_written(const fh_job *job, const fh_use *use, const fh_region *part) {
@@ -33,15 +42,15 @@ static void report(const fh_job *job, const fh_use *use, const fh_label *earlier
                     earlier->is_written ? "written" : "first read", fh_dtype_name(earlier->dtype));
 }
 
-// An upload has no dtype, so its first reader gives it one.
+// An upload has no dtype. Its first reader gives it one, if that is of those which look alike.
 void fh_check_dtype_read(const fh_job *job, const fh_use *use, const fh_region *part) {
   if (!is_mistakable(use) || !fh_is_device_memory(use->allocation)) return;
   const fh_dtype dtype = use->slot->view.dtype;
   fh_labels *const *labels = &use->allocation->dtypes;
   const fh_label *found = fh_labels_find(labels, fh_first_byte(part), fh_end_byte(part));
-  if (!found) return label(job, use, part, false);
+  if (!found && fh_dtype_in(dtype, FH_HALVES | FH_FP8S)) label(job, use, part, false);
   for (; found; found = fh_labels_find(labels, found->end, fh_end_byte(part))) {
-    if (found->dtype == dtype || fh_dtype_bits(found->dtype) != fh_dtype_bits(dtype)) continue;
+    if (found->dtype == dtype) continue;
     const uint64_t bytes = found->end - found->first;
     const fh_region labelled = fh_region_of_rows((void *)found->first, bytes, 1, bytes);
     if (fh_regions_overlap(&labelled, part)) return report(job, use, found);

@@ -1,5 +1,5 @@
-// Bytes that are used as one floating type and then read as another of the same width. Nothing
-// fails on an NPU, but every value is wrong.
+// Bytes that are used as one dtype and then read as another. Nothing fails on an NPU, but every
+// value is wrong.
 #pragma once
 
 #include "check/use.h"

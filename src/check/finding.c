@@ -26,7 +26,7 @@ const fh_rule fh_rules[FH_FINDING_KINDS] = {
     [FH_DISPUTED] = {"disputed", "Sources disagree on what an operator computes"},
     [FH_BAD_COLLECTIVE] = {"collective", "Ranks disagree, or one waits for what never comes"},
     [FH_FAILED_CALL] = {"failed-call", "A call is refused, and the program goes on"},
-    [FH_WRONG_DTYPE] = {"dtype", "Bytes of one floating type are read as another"},
+    [FH_WRONG_DTYPE] = {"dtype", "Bytes of one dtype are read as another"},
 };
 
 const char *const fh_severity_names[FH_SEVERITIES] = {"error", "warning", "note"};

@@ -1,5 +1,6 @@
 // The calls on events.
 #include "runtime/event.h"
+#include "runtime/context.h"
 #include "runtime/init.h"
 #include "runtime/require.h"
 #include "runtime/runtime.h"
@@ -9,6 +10,7 @@ static aclError create_event(const char *call, aclrtEvent *handle, uint32_t flag
   aclError status = fh_begin(call);
   if (status) return status;
   if ((status = fh_require(handle, "event"))) return status;
+  (void)fh_device_for_query();  // an event has no device here, but it has on an NPU
   return fh_event_create(flags, handle);
 }
 

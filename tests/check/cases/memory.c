@@ -156,8 +156,8 @@ void tail_of_a_result_whose_size_is_data(bool bug) {
   aclTensor *places = view(ACL_INT64, fresh, 2, (int64_t[]){2, 4}, (int64_t[]){4, 1});
   ok(aclnnNonzeroV2GetWorkspaceSize(mask, places, &workspace_size, &executor));
   ok(launch(aclnnNonzeroV2, first));
-  aclTensor *from = floats(fresh, 12 + bug);
-  ok(negate_tensor(from, floats(y, 12 + bug), first));  // error uninitialized-read: byte 48
+  aclTensor *from = view(ACL_INT64, fresh, 1, (int64_t[]){6 + bug}, (int64_t[]){1});
+  ok(negate_tensor(from, from, first));  // error uninitialized-read: byte 48
 }
 
 void new_mapping_never_written(bool bug) {

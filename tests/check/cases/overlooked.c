@@ -77,6 +77,20 @@ static void ask_for_memory(bool bug) {
   ok(aclrtGetMemInfo(ACL_HBM_MEM, &available, &total));  // warning no-device: error 107002
 }
 
+static void make_event(bool bug);
+
+void event_made_with_no_device(bool bug) {
+  (void)bug;
+  on_thread(make_event);
+}
+
+static void make_event(bool bug) {
+  aclrtEvent made;
+  if (!bug) ok(aclrtSetDevice(0));
+  ok(aclrtCreateEvent(&made));  // warning no-device: error 107002
+  ok(aclrtDestroyEvent(made));
+}
+
 static aclTensor *halves(aclDataType dtype, float *data) {
   return view(dtype, data, 1, (int64_t[]){N}, (int64_t[]){1});
 }
@@ -86,6 +100,20 @@ void written_as_bf16_and_read_as_fp16(bool bug) {
   ok(negate_tensor(halves(ACL_BF16, x), written, first));  // other
   ok(aclrtMemcpyAsync(fresh, BYTES, y, BYTES, ACL_MEMCPY_DEVICE_TO_DEVICE, first));
   ok(negate_tensor(read, read, first));  // warning dtype: bytes that were written as BF16
+}
+
+void written_as_fp16_and_read_as_fp32(bool bug) {
+  ok(negate_tensor(halves(ACL_FLOAT16, x), halves(ACL_FLOAT16, y), first));  // other
+  aclTensor *read = bug ? floats(y, N / 2) : halves(ACL_FLOAT16, y);
+  ok(negate_tensor(read, read, first));  // warning dtype: bytes that were written as FLOAT16
+}
+
+void written_as_int64_and_read_as_int32(bool bug) {
+  const int64_t *shape = (int64_t[]){N / 2}, *strides = (int64_t[]){1};
+  aclTensor *ids = view(ACL_INT64, x, 1, shape, strides);
+  ok(negate_tensor(ids, ids, first));  // other
+  aclTensor *read = view(bug ? ACL_INT32 : ACL_INT64, x, 1, shape, strides);
+  ok(negate_tensor(read, read, first));  // warning dtype: bytes that were written as INT64
 }
 
 void uploaded_once_and_read_as_two_dtypes(bool bug) {

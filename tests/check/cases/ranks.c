@@ -23,7 +23,7 @@ void ranks_disagree_on_the_count(bool bug) {
 }
 
 void ranks_disagree_on_the_dtype(bool bug) {
-  const HcclDataType type = bug ? HCCL_DATA_TYPE_INT32 : fp32;
+  const HcclDataType type = bug ? HCCL_DATA_TYPE_UINT32 : fp32;
   meet();
   rank_0_sums();
   ok(HcclAllReduce(y, y, N, type, sum, comms[1], second));  // error collective: FLOAT at ranks.c:16
