@@ -1,6 +1,7 @@
 # lib64/libfoothill_gloo.so, the engine of HCCL, which the library loads on demand.
 option(FOOTHILL_GLOO "Build HCCL's engine, if Gloo is found" ON)
-if(NOT FOOTHILL_GLOO OR FOOTHILL_SANITIZE OR CMAKE_CROSSCOMPILING)
+# ThreadSanitizer cannot see the atomics of a Gloo that was built without it.
+if(NOT FOOTHILL_GLOO OR FOOTHILL_SANITIZE MATCHES thread OR CMAKE_CROSSCOMPILING)
   return()
 endif()
 

@@ -96,6 +96,16 @@ static void add_operands(cJSON *details, const fh_plan *plan) {
   }
 }
 
+static void add_primitives(cJSON *details, const fh_plan *plan) {
+  cJSON *names = cJSON_AddArrayToObject(details, "primitives");
+  bool is_listed[FH_PRIM_COUNT] = {false};
+  for (const fh_step *step = plan->steps; step && names; step = step->next) {
+    if (is_listed[step->prim]) continue;
+    is_listed[step->prim] = true;
+    cJSON_AddItemToArray(names, cJSON_CreateStringReference(fh_primitives[step->prim].name));
+  }
+}
+
 // Nothing is said of a device that has only one route.
 static void add_route(cJSON *details, const fh_plan *plan) {
   const fh_backend *backend = fh_runtime.backend;
@@ -116,6 +126,7 @@ void fh_timeline_slice(int track, const char *name, const fh_work *work, int64_t
   cJSON *details = cJSON_AddObjectToObject(event, "args");
   if (work && work->kind == FH_WORK_LAUNCH) {
     add_operands(details, work->launch.plan);
+    add_primitives(details, work->launch.plan);
     add_route(details, work->launch.plan);
   }
   if (work && (work->kind == FH_WORK_COPY || work->kind == FH_WORK_FILL)) {

@@ -40,7 +40,7 @@ def test_timeline_shows_streams_operators_copies_and_waits(cases, trace):
     assert [tracks[event["tid"]] for event in launches] == [
         f"device 0, stream {stream}" for stream in (0, 0, 1)
     ]
-    assert launches[0]["args"] == {"self": "FLOAT [16]", "out": "FLOAT [16]"}
+    assert launches[0]["args"] == {"self": "FLOAT [16]", "out": "FLOAT [16]", "primitives": ["map"]}
     [copy] = named(events, "aclrtMemcpyAsync")
     assert copy["args"] == {"bytes": 64}
     assert copy["ts"] >= launches[2]["ts"] + launches[2]["dur"] > launches[2]["ts"]

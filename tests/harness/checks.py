@@ -25,7 +25,7 @@ _MUTANTS, _FAR_CASES = 100, 6
 _OUT_OF_MEMORY_CODES = (200000, 207001, 207005)
 
 
-def checks_of(record, guest_python=None):
+def checks_of(record, guest_python=None, *, sweeps_each_dtype=False):
     """The record's tests, by name."""
     if guest_python:
         yield "guest", partial(results_in_guest, record, guest_python)
@@ -37,7 +37,7 @@ def checks_of(record, guest_python=None):
     yield "refusals", partial(refusals, record)
     yield "far", partial(results_past_32_bits, record)
     yield "mutants", partial(spoilt_calls, record)
-    yield "allocations", partial(allocation_failures, record)
+    yield "allocations", partial(allocation_failures, record, sweeps_each_dtype)
 
 
 def results_on_cpu(record, isa):
@@ -117,10 +117,14 @@ def spoilt_calls(record):
         mutations.survives(case.operator, arguments)
 
 
-def allocation_failures(record):
+def allocation_failures(record, for_each_dtype=False):
     """Fails the first allocation, then the second, and so on, until a call meets no failure."""
-    case = _typical([case for case in cases_of(record) if not case.failure])
-    for persistent in (False, True):
+    kinds = {}
+    for case in cases_of(record):
+        if not case.failure:
+            kind = for_each_dtype and tuple(operand.dtype for operand in case.operands)[:2]
+            kinds.setdefault(kind, []).append(case)
+    for case, persistent in itertools.product(map(_typical, kinds.values()), (False, True)):
         for successes in itertools.count():
             with foothill.settings(**case.settings):
                 met_failure = _run_short_of_memory(case, successes, persistent)

@@ -1,6 +1,7 @@
 """Who gets in, and what happens when a rank is wrong, late or gone. All of it is on loopback."""
 
 import ctypes
+import itertools
 import os
 import socket
 import struct
@@ -186,3 +187,26 @@ def test_nothing_is_left_behind():
     while len(holdings()) > len(before) and time.monotonic() < deadline:
         time.sleep(0.02)
     assert len(holdings()) <= len(before)
+
+
+@pytest.mark.parametrize("persistent", [False, True])
+def test_any_allocation_may_fail(persistent):
+    """From the root info to a collective's end. The coordinator's count too."""
+    x = torch.ones(8, dtype=torch.float16)
+    for successes in itertools.count():
+        own, y = None, torch.zeros_like(x)
+        api().foothillFailAllocationAfter(successes, persistent)
+        try:
+            own = Rank.join(root_info(), 0, 1)
+            own.run("HcclAllReduce", x, y, 8, api().HCCL_DATA_TYPE_FP16, SUM)
+        except AclError as error:
+            assert api().foothillFailAllocationAfter(-1, False) > 0, error
+        else:
+            failed = api().foothillFailAllocationAfter(-1, False)
+            assert torch.equal(x, y)
+            if not failed:
+                break
+        finally:
+            if own:
+                own.leave()
+    assert successes > 5

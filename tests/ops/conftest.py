@@ -17,10 +17,12 @@ class RecordFile(pytest.Module):
     def collect(self):
         records.declared.clear()
         yield from super().collect()
+        quick, guest = self.config.getoption("quick"), self.config.getoption("guest")
         for record in records.declared:
-            if self.config.getoption("quick") and record.tested not in QUICK:
+            if quick and record.tested not in QUICK:
                 continue
-            for name, check in checks.checks_of(record, self.config.getoption("guest")):
+            # The dtype often chooses the primitive, and these few records must reach them all.
+            for name, check in checks.checks_of(record, guest, sweeps_each_dtype=quick):
                 test = pytest.Function.from_parent(
                     self, name=f"{record.tested}-{name}", callobj=check
                 )
