@@ -92,6 +92,7 @@ int fh_launch_and_wait(char **program) {
     warn("cannot start '%s'", program[0]);
     return FH_EXIT_TROUBLE;
   }
+  signal(SIGPIPE, SIG_IGN);  // so that `| head` does not cut short the files written afterwards
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t info;

@@ -99,6 +99,15 @@ def test_sarif_follows_its_schema(cases, program, check):
     assert not any(location_in(outcome, n)[0].startswith(("/", "file:")) for n in range(7))
 
 
+def test_sarif_is_whole_though_nobody_reads_the_console(toolkit, cases, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [toolkit / "bin/foothill", "check", "--sarif", tmp_path / "found", cases]
+    subprocess.run([*command, "read_after_write", "bug"], stderr=writer, check=False)
+    os.close(writer)
+    assert len(json.loads((tmp_path / "found").read_text())["runs"][0]["results"]) == 1
+
+
 def test_the_first_python_example_is_clean(check, source_root):
     example = re.search(r"```python\n(.*?)```", (source_root / "docs/python.md").read_text(), re.S)
     outcome = check(sys.executable, "-c", example[1], PYTHONPATH=str(source_root / "python"))
