@@ -121,7 +121,9 @@ bool fh_has_header(const char *name) {
 }
 
 bool fh_serves_torch_npu(const char *function) {
-  for (const char *next = operators_for(function); next && *next; next += strspn(next, " ")) {
+  const char *operators = operators_for(function);
+  if (!operators || !*operators) return operators != NULL;
+  for (const char *next = operators; *next; next += strspn(next, " ")) {
     const int length = (int)strcspn(next, " ");
     char symbol[128];
     snprintf(symbol, sizeof symbol, "aclnn%.*s", length, next);

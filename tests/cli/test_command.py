@@ -233,6 +233,7 @@ def test_compat_says_what_it_could_not_read(command, moved, tmp_path):
         ("a.py", 'print(f"npu_a {torch_npu.npu_b(x)}")', ["npu_b"]),
         ("a.py", "from torch_npu import *\nnpu_mla_prolog_v3()", ["npu_mla_prolog_v3"]),
         ("a.py", "ops = torch.ops.npu\nops.npu_mla_prolog_v3()", ["npu_mla_prolog_v3"]),
+        ("a.py", "torch_npu.npu_slice(x.npu_transpose(order))", []),
         ("a.py", "torch.ops.atb.fused(x)", ["ATB"]),
         ("a.py", "from torch_npu.dynamo import torchair", ["the graph engine"]),
         ("a.py", 's = """\\""" """\nimport_module("acl.rt")', ["the acl Python package"]),
