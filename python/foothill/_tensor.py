@@ -53,6 +53,8 @@ def _from_torch(tensor: Any) -> Tensor:
 
 
 def _from_numpy(array: Any) -> Tensor:
+    if hasattr(array, "harden_mask"):
+        raise TypeError("a masked array's mask would be ignored; pass its `filled()` or `data`")
     dtype = DType.of(array.dtype)
     if dtype == DType.int4:
         raise TypeError("NumPy keeps one int4 in each byte; pack them in pairs and make a Tensor")

@@ -85,6 +85,7 @@ def test_a_fault_is_raised_by_its_own_call_in_any_thread():
     ("change", "error", "text"),
     [
         ({"self": [1.0]}, TypeError, "self: expected a NumPy array"),
+        ({"self": np.ma.masked_all((1, 1), "f4")}, TypeError, "self: a masked array"),
         ({"self": np.ones((1, 1), ">f4")}, TypeError, "self: .*>f4"),
         ({"self": np.ones((2, 2), "f4,i1")["f0"]}, ValueError, "self: .*whole elements"),
         ({"self": np.ones((1, 1), ml_dtypes.int4)}, TypeError, "self: .*pack"),
