@@ -38,7 +38,7 @@ static fh_view emit_numbers(fh_call *call, const fh_view *codes) {
 // BF16 holds these products exactly.
 static fh_view emit_unscaled(fh_call *call, const fh_view *codes, const fh_view *scales, int axis) {
   if (!fh_dtype_in(codes->dtype, FH_FP8S | FH_FP4S)) {
-    fh_refuse(call, "%s has dtype %s; expected FP8 or FP4, since %s has FLOAT8_E8M0",
+    fh_refuse(call, "%s has dtype %s; expected FP8 or FP4, since %s holds MX scales",
               fh_name_of(call, codes).text, fh_dtype_name(codes->dtype),
               fh_name_of(call, scales).text);
     return *codes;
@@ -86,10 +86,6 @@ fh_view fh_emit_block_scaled(fh_call *call, const fh_view *codes, const fh_view 
   return out;
 }
 
-static bool is_exponents(const fh_view *scales) {
-  return scales && scales->dtype == ACL_FLOAT8_E8M0;
-}
-
 // npu_convert_weight_to_int4pack leaves eight FP4 numbers in a FLOAT, along K or along N.
 static fh_view emit_weight_codes(fh_call *call, const fh_linear *l) {
   const fh_view *weight = l->weight;
@@ -101,12 +97,12 @@ static fh_view emit_weight_codes(fh_call *call, const fh_linear *l) {
 static fh_view emit_weight(fh_call *call, fh_linear *l) {
   const bool is_weight_only =
       l->weight_scale && !fh_dtype_in(l->weight->dtype, FH_HALVES) &&
-      (is_exponents(l->weight_scale) || fh_dtype_in(l->weight->dtype, CODED | FH_FP8S));
-  if (!is_weight_only && !is_exponents(l->scale)) return emit_numbers(call, l->weight);
+      (fh_are_mx_scales(l->weight_scale) || fh_dtype_in(l->weight->dtype, CODED | FH_FP8S));
+  if (!is_weight_only && !fh_are_mx_scales(l->scale)) return emit_numbers(call, l->weight);
   const fh_view **given = is_weight_only ? &l->weight_scale : &l->scale, *scales = *given;
   *given = NULL;
   const fh_view codes = emit_weight_codes(call, l);
-  if (!is_exponents(scales))
+  if (!fh_are_mx_scales(scales))
     return fh_emit_block_scaled(call, &codes, scales, l->terms_per_scale, 0);
   if (l->terms_per_scale) {
     fh_expect_range(call, "the size of an MX block", l->terms_per_scale, FH_MX_BLOCK, FH_MX_BLOCK);
@@ -116,12 +112,12 @@ static fh_view emit_weight(fh_call *call, fh_linear *l) {
 
 void fh_emit_plain_factors(fh_call *call, fh_linear *l, fh_factors *decoded) {
   if (!fh_call_ok(call)) return;
-  const bool is_microscaled = is_exponents(l->row_scale);
+  const bool is_microscaled = fh_are_mx_scales(l->row_scale);
   decoded->x =
       is_microscaled ? emit_unscaled(call, l->x, l->row_scale, -1) : emit_numbers(call, l->x);
   if (is_microscaled) l->row_scale = NULL;
   decoded->weight = emit_weight(call, l);
   l->x = &decoded->x;
   l->weight = &decoded->weight;
-  if (is_exponents(l->weight_scale)) fh_expect_dtype(call, l->weight_scale, ACL_FLOAT);
+  if (fh_are_mx_scales(l->weight_scale)) fh_expect_dtype(call, l->weight_scale, ACL_FLOAT);
 }

@@ -8,6 +8,11 @@ typedef struct {
   fh_view x, weight;
 } fh_factors;
 
+// torch_npu passes some of them as plain bytes.
+static inline bool fh_are_mx_scales(const fh_view *scales) {
+  return scales && fh_dtype_in(scales->dtype, FH_DT(FLOAT8_E8M0) | FH_DT(UINT8));
+}
+
 // Points `linear` at `decoded` where it needs to, and drops the scales that have been applied.
 void fh_emit_plain_factors(fh_call *call, fh_linear *linear, fh_factors *decoded);
 

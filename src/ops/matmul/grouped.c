@@ -2,6 +2,7 @@
 // Otherwise their sizes are data, which only the launch reads.
 #include <inttypes.h>
 
+#include "ops/matmul/factors.h"
 #include "ops/matmul/grouped.ops.h"
 #include "ops/matmul/linear.h"
 #include "plan/expect.h"
@@ -52,7 +53,7 @@ static bool expect_lists(fh_call *call, problem *p) {
     for (int i = 0; i < p->lists[list].count; i++) {
       const fh_view *view = &p->lists[list].views[i];
       if (!fh_expect_same_dtype(call, view, p->lists[list].views)) return false;
-      const int rank = view->rank - (view->dtype == ACL_FLOAT8_E8M0);  // less the axis of a pair
+      const int rank = view->rank - fh_are_mx_scales(view);  // less the axis of a pair
       if (p->is_stacked ? view->rank > 0 && view->shape[0] == p->count : rank <= 2) continue;
       return fh_refuse(call, "%s has shape %s; expected %s", fh_name_of(call, view).text,
                        fh_shape_text(view).text,

@@ -19,16 +19,6 @@ static bool expect_per_group(fh_call *call, const fh_view *view, const int64_t s
   return fh_expect_shape_loosely(call, view, 2, shape, shaped);
 }
 
-// torch_npu passes MX scales as plain bytes.
-static void plan_floating_weights(fh_call *call, const fh_weight_quant_batch_matmul_v2_args *args) {
-  fh_view scale = *args->antiquant_scale;
-  if (scale.dtype == ACL_UINT8) scale.dtype = ACL_FLOAT8_E8M0;
-  if (args->weight->dtype == ACL_FLOAT) fh_expect_dtype(call, &scale, ACL_FLOAT8_E8M0);
-  fh_emit_linear(call, &(fh_linear){args->y, args->x, args->weight, args->bias, args->quant_scale,
-                                    args->quant_offset, .weight_scale = &scale,
-                                    args->antiquant_offset, args->group_size});
-}
-
 void fh_plan_weight_quant_batch_matmul_v2(fh_call *call,
                                           const fh_weight_quant_batch_matmul_v2_args *args) {
   const int group_size = args->group_size;
@@ -38,10 +28,16 @@ void fh_plan_weight_quant_batch_matmul_v2(fh_call *call,
     return;
   }
   if (args->y->dtype == ACL_INT8 && !args->quant_scale) fh_refuse_null(call, "quantScale");
-  if (!fh_dtype_in(args->weight->dtype, FH_INTEGERS | FH_DT(INT4)))
-    return plan_floating_weights(call, args);
-  if (!fh_dtype_in(args->antiquant_scale->dtype, FH_FLOATS))
-    fh_expect_dtype(call, args->antiquant_scale, args->x->dtype);
+  const bool is_microscaled = fh_are_mx_scales(args->antiquant_scale);
+  if (args->weight->dtype == ACL_FLOAT && !is_microscaled) {
+    fh_expect_dtype(call, args->antiquant_scale, ACL_FLOAT8_E8M0);
+  }
+  if (is_microscaled || !fh_dtype_in(args->weight->dtype, FH_INTEGERS | FH_DT(INT4))) {
+    return fh_emit_linear(
+        call, &(fh_linear){args->y, args->x, args->weight, args->bias, args->quant_scale,
+                           args->quant_offset, .weight_scale = args->antiquant_scale,
+                           args->antiquant_offset, group_size});
+  }
   const int64_t k = args->x->shape[args->x->rank - 1], n = fh_linear_columns(args->x, args->weight);
   const int64_t shape[] = {group_size ? fh_ceil_div(k, group_size) : 1, n};
   const bool has_offset = args->antiquant_offset;

@@ -56,6 +56,13 @@ def test_fp4_weights(in_floats):
     assert torch.equal(y.double(), x.double() @ unscaled(numbers, scale.double(), -2))
 
 
+def test_integer_weights_take_no_mx_scales():
+    given = {"x": torch.ones(3, 64).half(), "weight": torch.ones(64, 16).char()}
+    given |= {"antiquantScale": exponents(2, 16).view(U8), "groupSize": 32}
+    with pytest.raises(foothill.capi.AclError, match="expected FP8 or FP4"):
+        run("WeightQuantBatchMatmulV2", **given, y=torch.empty(3, 16))
+
+
 def test_a_format_cast_copies_fp4():
     (source, _, before), (target, _, after) = fp4(3, 10), fp4(3, 10)
     foothill.ops.NpuFormatCast(source, target)
@@ -70,11 +77,13 @@ def experts():
     return x, weight, rows, columns, torch.tensor([2, 5]), torch.cat([a[:2] @ b[0], a[2:] @ b[1]])
 
 
-@pytest.mark.parametrize("scale", ["scale", "antiquantScale"])
-def test_grouped(scale):
+@pytest.mark.parametrize(
+    ("scale", "dtype"), [("scale", E8M0), ("antiquantScale", E8M0), ("antiquantScale", U8)]
+)
+def test_grouped(scale, dtype):
     x, weight, rows, columns, ends, wanted = experts()
     out = torch.empty(5, 8)
-    given = {"x": [x], "weight": [weight], "perTokenScale": [rows], scale: [columns]}
+    given = {"x": [x], "weight": [weight], "perTokenScale": [rows], scale: [columns.view(dtype)]}
     run("GroupedMatmulV5", **given, groupList=ends, splitItem=3, out=[out])
     assert torch.equal(out.double(), wanted)
 
