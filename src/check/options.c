@@ -253,8 +253,12 @@ char *fh_suppression_for(const fh_report *report) {
   FILE *out = fh_check_need(open_memstream(&line, &length));
   fprintf(out, "one %s ", fh_rules[report->kind].name);
   print_pattern(out, report->call);
-  for (int i = 0, printed = 0; i < report->culprit.depth && printed < GENERATED_FRAMES; i++) {
-    const char *name = steady_name(&report->culprit.frames[i]);
+  // It goes on to the program's own frame, or it would fit every use of a library's function.
+  const fh_frame *location = fh_location_of(&report->culprit);
+  for (int i = 0, printed = 0; i < report->culprit.depth && printed < MOST_PATTERNS - 1; i++) {
+    const fh_frame *frame = &report->culprit.frames[i];
+    if (printed >= GENERATED_FRAMES && frame > location) break;
+    const char *name = steady_name(frame);
     if (!name) continue;
     fputs(" | ", out);
     print_pattern(out, name);

@@ -68,6 +68,29 @@ def test_a_fault_in_libc_is_placed_in_the_program(program, check, tmp_path):
     assert check("--suppressions=known", program, "clears_device_memory").status == 0
 
 
+FILLS = """
+#include <algorithm>
+#include "acl/acl.h"
+void known(float *x) { std::fill(x, x + 2, 1.f); }
+void added(float *x) { std::fill(x, x + 2, 1.f); }
+int main(int count, char **) {
+  void *x;
+  aclrtSetDevice(0);
+  aclrtMalloc(&x, 8, ACL_MEM_MALLOC_HUGE_FIRST);
+  (count > 1 ? added : known)(static_cast<float *>(x));
+  return aclrtFree(x);
+}
+"""
+
+
+def test_a_generated_suppression_reaches_the_programs_own_frame(build, check, tmp_path):
+    (tmp_path / "fills.cpp").write_text(FILLS)
+    program = build(tmp_path / "fills.cpp", compiler="c++")
+    check("--gen-suppressions=known", program)
+    assert check("--suppressions=known", program).findings == []
+    assert len(check("--suppressions=known", program, "added").findings) == 1
+
+
 def test_a_cut_stack_says_so(program, check):
     assert "--frames shows" in check(program, "deep").stderr
     whole = check("--frames=40", program, "deep").stderr
