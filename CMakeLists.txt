@@ -45,6 +45,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/(cli|device/cuda|device/cpu/.*/(kernels|module))/")
 add_library(core OBJECT ${sources} third_party/cJSON/cJSON.c ${FOOTHILL_GENERATED_SOURCES})
 target_link_libraries(core PRIVATE foothill_options)
+# GCC would clear each view with `rep stos`, whose start alone is a tenth of a small launch.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-mstringop-strategy=libcall FOOTHILL_HAS_STRINGOP_FLAG)
+target_compile_options(core PRIVATE $<$<BOOL:${FOOTHILL_HAS_STRINGOP_FLAG}>:-mstringop-strategy=libcall>)
 set_property(SOURCE src/device/cpu/info.c PROPERTY COMPILE_DEFINITIONS FH_VERSION="${PROJECT_VERSION}")
 
 # All the library's objects. Tests link to this, and so reach its internals.

@@ -26,15 +26,15 @@ static void split_gates(const fh_view *view, const fh_view *cx, fh_view gates[GA
   static const int places[][GATES] = {{0, 1, 2, 3}, {0, 2, 1, 3}};
   const int *place = places[fh_current_settings()->lstm_gates == FH_GATES_IFGO];
   const int64_t stride = view->stride[view->rank - 1];
-  const fh_view first = {view->slot,
-                         view->dtype,
-                         2,
-                         view->offset,
-                         {cx->shape[0], cx->shape[1]},
-                         {view->rank == 2 ? view->stride[0] : 0, stride}};
-  for (int gate = 0; gate < GATES; gate++) {
-    gates[gate] = first;
-    gates[gate].offset += place[gate] * cx->shape[1] * stride;
+  // Each is changed in place: copying a view that was just written stalls on the stores.
+  for (fh_view *gate = gates; gate < gates + GATES; gate++) {
+    *gate = *view;
+    gate->rank = 2;
+    gate->offset += *place++ * cx->shape[1] * stride;
+    gate->shape[0] = cx->shape[0];
+    gate->shape[1] = cx->shape[1];
+    gate->stride[0] = view->rank == 2 ? view->stride[0] : 0;
+    gate->stride[1] = stride;
   }
 }
 

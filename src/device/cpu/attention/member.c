@@ -105,6 +105,16 @@ static int64_t page_of(const fh_member *member, int64_t batch, int64_t place) {
   return page;
 }
 
+// Decoding lists every row that it reads, so this must cost far less than reading them.
+static void list_evenly(const char **rows, int64_t count, const char *first, int64_t step) {
+  typedef uintptr_t two_rows __attribute__((vector_size(2 * sizeof(uintptr_t))));
+  two_rows next = {(uintptr_t)first, (uintptr_t)first + step};
+  int64_t j = 0;
+#pragma GCC unroll 4
+  for (; j + 2 <= count; j += 2, next += 2 * step) memcpy(rows + j, &next, sizeof next);
+  if (j < count) rows[j] = first + j * step;
+}
+
 void fh_locate_keys(const fh_member *member, int operand, fh_key_run run, fh_row_list *list) {
   const fh_bound *stored = &member->operands[operand];
   list->count = run.count;
@@ -117,8 +127,9 @@ void fh_locate_keys(const fh_member *member, int operand, fh_key_run run, fh_row
       position %= member->page_size;
       end = fh_min(end, j + member->page_size - position);
     }
-    const char *row = fh_row_of(stored, outer, run.key_head, position);
-    for (const int64_t step = stored->step[2]; j < end; j++, row += step) list->rows[j] = row;
+    list_evenly(list->rows + j, end - j, fh_row_of(stored, outer, run.key_head, position),
+                stored->step[2]);
+    j = end;
   }
 }
 

@@ -20,14 +20,16 @@ static fh_key_run run_at(const sweep *s, int64_t first) {
 
 // Panel p's share of a run's rows in all the key heads of a bundle, in the order of their
 // addresses. Memory serves that about twice as fast as the scattered rows of one head.
-static void list_share(const sweep *s, int operand, const fh_row_list *first_head, int64_t p,
-                       fh_row_list *share) {
+static const fh_row_list *list_share(const sweep *s, int operand, const fh_row_list *first_head,
+                                     int64_t p, fh_row_list *share) {
   const int64_t heads = s->block->panel_count, step = s->member->operands[operand].step[1];
+  if (heads == 1) return first_head;
   int64_t key = p * first_head->count / heads, head = p * first_head->count % heads;
   for (int64_t j = 0; j < first_head->count; j++) {
     share->rows[j] = first_head->rows[key] + head * step;
     if (++head == heads) head = 0, key++;
   }
+  return share;
 }
 
 // Each half fetches what the next one reads.
@@ -50,10 +52,9 @@ static void decode_run(const sweep *s, fh_key_run run, fh_key_run next, bool pai
                  (fh_key_run){run.batch, panels[p].key_head, run.first, tile->keys}, s->keys,
                  &list);
     if (paired) fh_pair_up(&list);
-    list_share(s, FH_ATTENTION_VALUE, &coming, p, &ahead);
     (paired ? member->score_pairs : member->decoding->score)(
         tile, (fh_float_rows){s->queries + row * s->key_pitch, s->key_pitch}, &list,
-        member->params.scale, &ahead);
+        member->params.scale, list_share(s, FH_ATTENTION_VALUE, &coming, p, &ahead));
     member->decoding->weigh(tile, (fh_running_softmax){result->peak + row, result->total + row},
                             decay + row);
   }
@@ -63,10 +64,9 @@ static void decode_run(const sweep *s, fh_key_run run, fh_key_run next, bool pai
     fh_list_keys(member, FH_ATTENTION_VALUE,
                  (fh_key_run){run.batch, panels[p].key_head, run.first, tiles[p].keys}, s->values,
                  &list);
-    list_share(s, FH_ATTENTION_KEY, &coming, p, &ahead);
-    member->decoding->add_values(&tiles[p],
-                                 (fh_float_rows){s->sums + row * s->value_pitch, s->value_pitch},
-                                 decay + row, &list, &ahead);
+    member->decoding->add_values(
+        &tiles[p], (fh_float_rows){s->sums + row * s->value_pitch, s->value_pitch}, decay + row,
+        &list, list_share(s, FH_ATTENTION_KEY, &coming, p, &ahead));
   }
 }
 

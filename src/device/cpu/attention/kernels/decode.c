@@ -3,9 +3,10 @@
 
 #include "device/cpu/attention/kernels/weight.h"
 #include "device/cpu/isa.h"
+#include "device/cpu/simd/accumulate.h"
 
 SIMD_INLINE void score_rows(const decoding *job, int64_t row, int rows, fh_dtype dtype) {
-  score_rows_by(job, row, rows, dtype, vf32_fma);
+  score_rows_by(job, row, rows, dtype, vf32_accumulate);
 }
 
 // A tile of one vector takes whatever columns are left; a wider one is whole.
@@ -25,7 +26,7 @@ SIMD_INLINE void add_columns(const decoding *job, int64_t row, int64_t column, i
       const vf32 value = load_widened(dtype, job->list->rows[j] + offset + v * bytes, lanes);
 #pragma GCC unroll 4
       for (int64_t i = 0; i < rows; i++) {
-        sums[i][v] = vf32_fma(vf32_splat(weights[i * FH_KEY_TILE + j]), value, sums[i][v]);
+        sums[i][v] = vf32_accumulate(vf32_splat(weights[i * FH_KEY_TILE + j]), value, sums[i][v]);
       }
     }
   }
@@ -87,23 +88,37 @@ SIMD_INLINE float finish_scores(const fh_score_tile *tile, int64_t query) {
   return vf32_max_lane(peak);
 }
 
+// Returns the sum of the weights, before any is dropped.
+SIMD_INLINE float weigh_scores(const fh_score_tile *tile, int64_t query, float peak) {
+  const vf32 base = base_of(vf32_splat(peak));
+  vf32 total = vf32_zero();
+  for (int64_t j = 0; j < tile->keys; j += VF32_LANES) {
+    float *at = tile->scores + query * FH_KEY_TILE + j;
+    vf32 weight = weight_of(vf32_load(at) - base);
+    total += weight;
+    if (tile->kept)
+      weight *= (vf32)(bits_from(tile->kept, j, query) & (vi32)vf32_splat(tile->keep_scale));
+    vf32_store(at, weight);
+  }
+  return vf32_sum(total);
+}
+
+// Each step is a long chain for one query, so it is taken for all of them before the next.
 static void weigh(const fh_score_tile *job, fh_running_softmax softmax, float *decay) {
   const fh_score_tile tile = *job;
   for (int64_t i = 0; i < tile.queries; i++) {
     const float highest = finish_scores(&tile, i), earlier = softmax.peak[i];
     softmax.peak[i] = highest > earlier ? highest : earlier;
-    const vf32 base = base_of(vf32_splat(softmax.peak[i]));
-    vf32 total = vf32_zero();
-    for (int64_t j = 0; j < tile.keys; j += VF32_LANES) {
-      float *at = tile.scores + i * FH_KEY_TILE + j;
-      vf32 weight = weight_of(vf32_load(at) - base);
-      total += weight;
-      if (tile.kept)
-        weight *= (vf32)(bits_from(tile.kept, j, i) & (vi32)vf32_splat(tile.keep_scale));
-      vf32_store(at, weight);
-    }
-    decay[i] = weight_of(earlier - base)[0];
-    softmax.total[i] = softmax.total[i] * decay[i] + vf32_sum(total);
+    decay[i] = earlier - (softmax.peak[i] == -INFINITY ? 0 : softmax.peak[i]);
+  }
+  float totals[FH_FEW_QUERIES];
+  for (int64_t i = 0; i < tile.queries; i++) totals[i] = weigh_scores(&tile, i, softmax.peak[i]);
+  for (int64_t i = 0; i < tile.queries; i += VF32_LANES) {
+    const int64_t count = fh_min(tile.queries - i, VF32_LANES);
+    vf32_store_partial(decay + i, weight_of(vf32_load_partial(decay + i, count)), count);
+  }
+  for (int64_t i = 0; i < tile.queries; i++) {
+    softmax.total[i] = softmax.total[i] * decay[i] + totals[i];
   }
 }
 

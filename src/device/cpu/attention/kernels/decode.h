@@ -33,18 +33,41 @@ SIMD_INLINE void add_products(tile_sums sums, fh_float_rows queries, const char 
   }
 }
 
+SIMD_INLINE vf32 join_four(const vf32 v[4]) {
+  return vf32_pair_sums(vf32_pair_sums(v[0], v[1]), vf32_pair_sums(v[2], v[3]));
+}
+
+// Where a tile's scores fill a vector, its rows share the last steps of their sums.
+SIMD_INLINE void store_scores(float *to, tile_sums sums, int rows, float factor) {
+  const bool fills_vector = rows == 4 && rows * COLUMNS == VF32_LANES;
+  vf32 scores[4] = {0};
+#pragma GCC unroll 4
+  for (int i = 0; i < rows; i++) {
+    scores[i] = fills_vector ? join_four(sums[i]) : vf32_four_sums(sums[i]) * factor;
+  }
+  if (fills_vector) scores[0] = join_four(scores) * factor;
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < rows; i++) {
+    memcpy(to + i * FH_KEY_TILE, (float *)scores + i * (fills_vector ? COLUMNS : VF32_LANES),
+           COLUMNS * sizeof(float));
+  }
+}
+
 // Past the last key, it is repeated, so that edges need no other code.
 SIMD_INLINE void score_rows_by(const decoding *job, int64_t row, int rows, fh_dtype dtype,
                                multiply_add *product) {
   const fh_float_rows queries = {fh_float_row(job->own, row), job->own.stride};
   const int64_t count = job->tile->keys, size = job->list->size;
   const int64_t line = CACHE_LINE / element_bytes(dtype);
+  const char *const *rows_now = job->list->rows, *const *rows_ahead = job->ahead->rows;
+  float *const scores = job->tile->scores + row * FH_KEY_TILE;
+  const float factor = job->factor;
   for (int64_t first = 0; first < count; first += COLUMNS) {
     const char *keys[COLUMNS], *ahead[COLUMNS];
 #pragma GCC unroll 4
     for (int j = 0; j < COLUMNS; j++) {
-      keys[j] = job->list->rows[fh_min(first + j, count - 1)];
-      ahead[j] = job->ahead->rows[fh_min(first + j, count - 1)];
+      keys[j] = rows_now[fh_min(first + j, count - 1)];
+      ahead[j] = rows_ahead[fh_min(first + j, count - 1)];
     }
     tile_sums sums = {0};
     int64_t at = 0;
@@ -59,11 +82,7 @@ SIMD_INLINE void score_rows_by(const decoding *job, int64_t row, int rows, fh_dt
     for (; at < size; at += VF32_LANES) {
       add_products(sums, queries, keys, at, fh_min(size - at, VF32_LANES), rows, dtype, product);
     }
-#pragma GCC unroll 4
-    for (int i = 0; i < rows; i++) {
-      const vf32 scores = vf32_four_sums(sums[i]) * job->factor;
-      memcpy(job->tile->scores + (row + i) * FH_KEY_TILE + first, &scores, COLUMNS * sizeof(float));
-    }
+    store_scores(scores + first, sums, rows, factor);
   }
 }
 
