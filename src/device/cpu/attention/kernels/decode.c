@@ -111,7 +111,7 @@ static void weigh(const fh_score_tile *job, fh_running_softmax softmax, float *d
     softmax.peak[i] = highest > earlier ? highest : earlier;
     decay[i] = earlier - (softmax.peak[i] == -INFINITY ? 0 : softmax.peak[i]);
   }
-  float totals[FH_FEW_QUERIES];
+  float totals[FH_FEW_QUERIES] = {0};
   for (int64_t i = 0; i < tile.queries; i++) totals[i] = weigh_scores(&tile, i, softmax.peak[i]);
   for (int64_t i = 0; i < tile.queries; i += VF32_LANES) {
     const int64_t count = fh_min(tile.queries - i, VF32_LANES);
