@@ -12,3 +12,6 @@ void fh_emit_sort(fh_call *call, const fh_view *positions, const fh_view *keys,
 // The same, and `values` gets the keys at those positions.
 void fh_emit_sort_values(fh_call *call, const fh_view *values, const fh_view *positions,
                          const fh_view *keys, fh_sort_params params);
+
+// prim/sort_slices.h, for `rows` of any strides.
+void fh_emit_sort_slices(fh_call *call, const fh_view *positions, const fh_view *rows);

@@ -17,22 +17,22 @@ typedef struct {
   const fh_view *values, *inverse, *counts;
 } outputs;
 
-// Marks each element that differs from the one before it on `axis`. The first is marked `first`.
-static fh_view emit_changes(fh_call *call, const fh_view *items, int axis, bool first) {
+// Marks each element, but the first, that differs from the one before it on `axis`.
+static fh_view emit_changes(fh_call *call, const fh_view *items, int axis) {
   const int64_t rest = items->shape[axis] - 1;
   const fh_view changes = fh_add_like(call, ACL_BOOL, items);
   const fh_view head = fh_view_slice(&changes, axis, 0, 1, 1);
   const fh_view tail = fh_view_slice(&changes, axis, 1, rest, 1);
   const fh_view later = fh_view_slice(items, axis, 1, rest, 1);
   const fh_view earlier = fh_view_slice(items, axis, 0, rest, 1);
-  fh_emit_fill(call, &head, fh_number_from_integer(first));
+  fh_emit_zeros(call, &head);
   fh_emit_mark_changes(call, fh_compute_type(items->dtype), &later, &earlier, &tail);
   return changes;
 }
 
 // Marks each slice on `axis`, but the first, that differs from the one before it.
 static fh_view emit_slice_changes(fh_call *call, const fh_view *items, int axis) {
-  const fh_view changes = emit_changes(call, items, axis, false);
+  const fh_view changes = emit_changes(call, items, axis);
   if (items->rank == 1) return changes;
   const fh_view slices = fh_view_move_axis(&changes, axis, 0);
   const fh_view any = fh_add_temporary(call, ACL_BOOL, 1, slices.shape);
@@ -48,34 +48,20 @@ static void emit_unsorted(fh_call *call, const fh_view *out, const fh_view *sort
   fh_emit_scatter(call, &selection, sorted);
 }
 
-// For each element, the number of distinct values below it in its row.
-static fh_view emit_ranks(fh_call *call, const fh_view *rows) {
-  const fh_view order = fh_add_like(call, ACL_INT64, rows),
-                sorted = fh_add_like(call, rows->dtype, rows);
-  fh_emit_sort_values(call, &sorted, &order, rows, (fh_sort_params){0});
-  const fh_view changes = emit_changes(call, &sorted, 1, false);
-  const fh_view runs = fh_emit_running_sums(call, &changes);
-  const fh_view ranks = fh_add_like(call, ACL_INT64, rows);
-  emit_unsorted(call, &ranks, &runs, &order);
-  return ranks;
-}
-
-// One key for each slice on `axis`, in their lexicographic order. The ranks of two neighbouring
-// places join into a key for the pair, so each round halves the places.
-static fh_view emit_slice_keys(fh_call *call, const fh_view *self, int axis) {
+// The lexicographic order of the slices on `axis`.
+static fh_view emit_order(fh_call *call, const fh_view *self, int axis) {
   const int64_t count = self->shape[axis];
-  const fh_view moved = fh_view_move_axis(self, axis, self->rank - 1);
-  fh_view keys = fh_emit_reshaped(call, &moved, 2, (int64_t[]){fh_view_count(self) / count, count});
-  while (keys.shape[0] > 1 &&
-         fh_expect_range(call, "the size of self on dim", count, 1, INT32_MAX)) {
-    const int64_t pairs = keys.shape[0] / 2;
-    const fh_view ranks = emit_ranks(call, &keys);
-    const fh_view major = fh_view_slice(&ranks, 0, 0, pairs, 2);
-    const fh_view minor = fh_view_slice(&ranks, 0, 1, pairs, 2);
-    fh_emit_join_ranks(call, &major, &minor, count, &major);
-    keys = fh_view_slice(&ranks, 0, 0, keys.shape[0] - pairs, 2);
+  const fh_view order = fh_add_temporary(call, ACL_INT64, 1, &count);
+  const fh_view moved = fh_view_move_axis(self, axis, 0);
+  const fh_view rows =
+      fh_emit_reshaped(call, &moved, 2, (int64_t[]){count, fh_view_count(self) / count});
+  if (rows.shape[1] == 1) {
+    const fh_view keys = fh_view_select(&rows, 1, 0);
+    fh_emit_sort(call, &order, &keys, (fh_sort_params){0});
+  } else if (fh_expect_range(call, "the size of self on dim", count, 1, INT32_MAX)) {
+    fh_emit_sort_slices(call, &order, &rows);
   }
-  return fh_view_select(&keys, 0, 0);
+  return order;
 }
 
 // `order` is what has sorted the items, or null.
@@ -121,9 +107,7 @@ static void plan_unique(fh_call *call, const fh_view *items, int axis, bool sort
     return;
   }
   if (!sorts) return emit_runs(call, items, axis, NULL, out);
-  const fh_view keys = emit_slice_keys(call, items, axis),
-                order = fh_add_like(call, ACL_INT64, &keys);
-  fh_emit_sort(call, &order, &keys, (fh_sort_params){0});
+  const fh_view order = emit_order(call, items, axis);
   const fh_view sorted = fh_emit_taken(call, items, axis, &order);
   emit_runs(call, &sorted, axis, &order, out);
 }

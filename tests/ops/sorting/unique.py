@@ -66,6 +66,10 @@ record(
     samples=[
         lambda m, n: call(few(m, n, kinds=2), True, True, 0),
         call(few(50, 5, kinds=2), True, True, 0),
+        # Rows that tie for long, and some that differ only in the sign of a zero.
+        call(
+            data([[0.0] * 70 + [k % 3] + [(0.0, -0.0)[k % 2]] * 9 for k in range(8)]), True, True, 0
+        ),
         lambda dim=(1, -1): call(few(2, 20, 2, kinds=2), True, True, dim, valueOut=dense(3)),
         call(few(2, 9), True, True, 1, valueOut=Out(order=(1, 0))).rejected("expected a dense"),
     ],
