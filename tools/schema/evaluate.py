@@ -33,6 +33,7 @@ class Term:
     dtype: str  # "T" for the working type, or "bool"
     is_optional: bool = False
     in_array: bool = False
+    is_uniform: bool = False
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,9 @@ class _Evaluator:
 
         def part(index: int) -> Value:
             known = f"terms[{number}].number->{('real', 'imag')[index]}"
-            instruction = Instruction(term.op, dtype, port=Port(number, index, dtype))
+            instruction = Instruction(
+                term.op, dtype, port=Port(number, index, dtype, term.is_uniform)
+            )
             return self._math.emit(instruction, known if term.op == "argument" else "")
 
         if term.dtype == "T" and self._working in PARTS:

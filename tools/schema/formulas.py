@@ -31,7 +31,7 @@ def _term(name: str, parameter: Parameter | None, *, stores: bool) -> Term:
     if "ramp" in parameter.flags:
         return Term(name, "ramp", "INT64", *facts)
     if parameter.is_tensor:
-        return Term(name, "load", parameter.value_type or "T", *facts)
+        return Term(name, "load", parameter.value_type or "T", *facts, "uniform" in parameter.flags)
     return Term(name, "argument", parameter.value_type or KINDS[parameter.kind].value_type, *facts)
 
 

@@ -20,13 +20,17 @@ def _call(
     return f"{function.c_name}({', '.join(map(name, step.values))})"
 
 
+def _is_hoisted(step: Instruction) -> bool:
+    return step.op in ("argument", "constant") or bool(step.port and step.port.is_uniform)
+
+
 def _stages(program: Program, functions: Functions) -> list[list[int]]:
     """Cuts the code after each costly function, once its result is left alone."""
     costly = [program.nanoseconds(step, functions) >= COSTLY for step in program.code]
     stages: list[list[int]] = [[]]
     may_cut = sum(costly) >= _SHORTEST_STAGED and program.fusion == "rows"
     for value, step in enumerate(program.code):
-        if step.op in ("argument", "constant"):
+        if _is_hoisted(step):
             continue
         if may_cut and any(costly[v] for v in stages[-1]) and not {*step.values} & {*stages[-1]}:
             stages.append([])
@@ -82,6 +86,8 @@ class _CpuKernel:
             if step.op in ("argument", "constant"):
                 bits = f"p.arguments[{program.number_of(step)}]" if step.port else f"{step.bits:#x}"
                 lines.append(f"const {vector} v{value} = ({vector})splat_bits({bits});")
+            elif _is_hoisted(step):
+                lines.append(f"const vf32 v{value} = get_uniform(p, {program.number_of(step)});")
             elif value in self._kept:
                 lines.append(f"{vector} v{value}[BLOCK];")
         loops = [self._loop(number, stage) for number, stage in enumerate(self._stages)]
@@ -113,7 +119,7 @@ class _CpuKernel:
         loads = {
             program.number_of(s): self._stage_of[v]
             for v, s in enumerate(program.code)
-            if s.op == "load"
+            if s.op == "load" and not _is_hoisted(s)
         }
         late = [
             sum(
@@ -125,6 +131,8 @@ class _CpuKernel:
         ]
         kernels = ", ".join(f"{self._name}_on_{suffix}" for suffix in _STORED.values())
         fields = [f"{{{kernels}}},", f".may_repeat = {self._may_repeat:d},"]
+        uniforms = sum(port.is_uniform << number for number, port in enumerate(program.inputs))
+        fields.append(f".uniforms = {uniforms:#x},")
         fields.append(f".has_pairs = {program.fusion == 'pairs':d},")
         if any(late):
             fields.append(f".read_after = (const uint32_t[]){{{', '.join(map(hex, late))}}},")

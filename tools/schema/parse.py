@@ -10,7 +10,7 @@ from .model import KINDS, MAX_RANK, Formula, Header, Operator, Parameter, Schema
 from .text import snake
 
 SOURCES = ("API page", "op-plugin", "torch_npu", "asnumpy", "ggml", "sibling")
-_FLAGS = ("const", "weight", "sized", "refused", "ramp", "shared", "each")
+_FLAGS = ("const", "weight", "sized", "refused", "ramp", "shared", "each", "uniform")
 _VALUE_TYPES = {suffix: dtype for dtype, suffix in SUFFIXES.items()} | {"bool": "bool", "T": "T"}
 _PARAMETER = re.compile(r"(?:(inout|in|out) )?(\w+)(\[\d*\])?(\?)?(?:: (.+))?")
 _SIGNATURE = re.compile(r"(\w+)(?:\((.*)\))?")

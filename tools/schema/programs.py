@@ -20,6 +20,7 @@ class Port:
     term: int | None
     part: int
     dtype: str
+    is_uniform: bool = False  # expected to have one value for all the elements
 
     def __str__(self) -> str:
         term = "FH_MAP_POSITION" if self.term is None else self.term

@@ -24,6 +24,7 @@ typedef struct {
   fh_fused_rows *fused;  // runs the whole program, if not null
   fh_dtype fused_dtype;
   uint32_t repeats;
+  float uniforms[FH_MAP_MAX_OPERANDS];
   int operands_in_row;
   int64_t buffer_pitch;  // bytes from one of the interpreter's buffers to the next
   fh_map_loop *loop;     // if the program has one

@@ -64,10 +64,11 @@ static bool lies_in_pairs(const fh_map_job *job) {
 }
 
 // Sets the inputs that repeat.
-static bool lies_in_rows(fh_map_job *job, bool may_repeat) {
+static bool lies_in_rows(fh_map_job *job, const fh_fused_kernel *kernel) {
   for (int i = 0; i < job->program->operand_count; i++) {
-    if (job->tiling.column_stride[i] == 1) continue;
-    if (job->tiling.column_stride[i] != 0 || !may_repeat || i >= job->program->input_count) {
+    if (job->tiling.column_stride[i] == 1 || kernel->uniforms >> i & 1) continue;
+    if (job->tiling.column_stride[i] != 0 || !kernel->may_repeat ||
+        i >= job->program->input_count) {
       return false;
     }
     job->repeats |= 1U << i;
@@ -95,18 +96,36 @@ static bool has_short_rows(const fh_map_job *job) {
                  : job->tiling.columns * program->operand_count < SHORTEST_FUSED_ROW;
 }
 
+static bool has_one_value(const fh_view *view) {
+  for (int axis = 0; axis < view->rank; axis++) {
+    if (view->shape[axis] > 1 && view->stride[axis] != 0) return false;
+  }
+  return true;
+}
+
+static void load_uniforms(fh_map_job *job, const fh_operand *operands, uint32_t uniforms) {
+  for (; uniforms; uniforms &= uniforms - 1) {
+    const int i = __builtin_ctz(uniforms);
+    const fh_conversion conversion = fh_cpu_conversion(ACL_FLOAT, operands[i].view.dtype);
+    fh_cpu_widen(&conversion, &job->uniforms[i], job->operands[i].data, 1, 1);
+    job->operands[i].data = (char *)&job->uniforms[i];
+  }
+}
+
 static fh_fused_rows *find_fused(fh_map_job *job, const fh_operand *operands) {
-  const fh_dtype dtype = job->fused_dtype = operands[0].view.dtype;
+  const fh_dtype dtype = job->fused_dtype = operands[job->program->input_count].view.dtype;
   const fh_fused_kernel *const *kernels = fh_map_fused[job->isa]->numbered;
   if (!kernels || !job->program->fused || !fh_dtype_in(dtype, FH_FLOATS)) return NULL;
-  for (int i = 1; i < job->program->operand_count; i++) {
-    if (operands[i].view.dtype != dtype) return NULL;
-  }
   const fh_fused_kernel *kernel = kernels[job->program->fused - 1];
+  for (int i = 0; i < job->program->operand_count; i++) {
+    const fh_view *view = &operands[i].view;
+    if (kernel->uniforms >> i & 1 ? !has_one_value(view) : view->dtype != dtype) return NULL;
+  }
   job->repeats = 0;
   job->operands_in_row = kernel->has_pairs ? 2 : 1;
-  const bool fits = kernel->has_pairs ? lies_in_pairs(job) : lies_in_rows(job, kernel->may_repeat);
+  const bool fits = kernel->has_pairs ? lies_in_pairs(job) : lies_in_rows(job, kernel);
   if (!fits || has_short_rows(job) || overwrites_too_soon(job, kernel->read_after)) return NULL;
+  load_uniforms(job, operands, kernel->uniforms);
   return kernel->on[dtype == ACL_FLOAT ? 0 : dtype == ACL_FLOAT16 ? 1 : 2];
 }
 

@@ -59,6 +59,10 @@ SIMD_INLINE vf32 repeat_first(place p, const char *row) {
                               : widened(p, (uint16_t)element + (vh16){0});
 }
 
+SIMD_INLINE vf32 get_uniform(place p, int operand) {
+  return vf32_splat(*(const float *)p.rows[operand]);
+}
+
 // Fetching the next block meanwhile keeps memory busy through the loops that do not touch it.
 SIMD_INLINE void prefetch_next_block(place p, const char *data) {
   prefetch_l2((const void *)((uintptr_t)data + width_of(p) * BLOCK * VF32_LANES));

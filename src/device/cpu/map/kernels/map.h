@@ -44,6 +44,8 @@ typedef void fh_fused_rows(const fh_fused_call *call);
 typedef struct {
   fh_fused_rows *on[3];  // FLOAT, FLOAT16 and BF16
   bool may_repeat;
+  // A bit for each input whose row is a single FLOAT, whatever the dtype of the others.
+  uint32_t uniforms;
   // Operands 2k and 2k + 1 alternate in one row, instead of having a row each.
   bool has_pairs;
   // For each output, the inputs that are still read after it is written. Null if there are none.
