@@ -54,7 +54,8 @@ static bool take_plane(fh_nest *nest, int width, fh_plane *plane) {
   const int across =
       bytes < TRANSPOSED_ROW_BYTES ? closer_source_axis(nest, fh_abs(columns.from)) : -1;
   const loop rows = take_axis(nest, across >= 0 ? across : nest->rank - 1);
-  const bool swap = columns.size < SHORT_ROW && rows.size > columns.size && bytes <= 8;
+  const bool repeats = columns.from == 0 && rows.to == columns.size * bytes;
+  const bool swap = columns.size < SHORT_ROW && rows.size > columns.size && bytes <= 8 && !repeats;
   const loop inner = swap ? rows : columns, outer = swap ? columns : rows;
   *plane = (fh_plane){outer.size, inner.size, bytes, outer.to, inner.to, outer.from, inner.from};
   return across >= 0 || swap;

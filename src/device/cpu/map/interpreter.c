@@ -50,6 +50,12 @@ static bool is_one_run(const fh_map_job *job, const fh_map_tile *tile, int opera
 static void copy_tile(const fh_map_job *job, const fh_map_tile *tile, int operand, int side,
                       char *to, const char *from) {
   const int64_t size = job->operands[operand].size;
+  if (job->tiling.column_stride[operand] == 1) {  // too common to work out a copier for each tile
+    const int64_t bytes = tile->columns * size, apart = job->tiling.row_stride[operand] * size;
+    const fh_plane runs = {1, tile->rows, bytes, .to_column = side == FH_COPIER_TO ? apart : bytes,
+                           .from_column = side == FH_COPIER_FROM ? apart : bytes};
+    return job->copy_kernels->runs(to, from, &runs);
+  }
   const int64_t dense[] = {tile->columns, 1};
   const int64_t strided[] = {job->tiling.row_stride[operand], job->tiling.column_stride[operand]};
   fh_nest nest;
@@ -61,18 +67,6 @@ static void copy_tile(const fh_map_job *job, const fh_map_tile *tile, int operan
   fh_copier_run(&copier, to, from, 0, copier.tile_count);
 }
 
-// Fills `bytes` with the element of `size` that `word` starts with.
-FH_INLINE void repeat(char *to, int64_t bytes, uint64_t word, int64_t size) {
-  word &= UINT64_MAX >> (64 - 8 * size);
-  for (int64_t bits = 8 * size; bits < 64; bits *= 2) word |= word << bits;
-  const uint64_t words[] = {word, word, word, word, word, word, word, word};
-  int64_t done = 0;
-  for (; done + FH_MAX_VECTOR_BYTES <= bytes; done += FH_MAX_VECTOR_BYTES) {
-    memcpy(to + done, words, FH_MAX_VECTOR_BYTES);
-  }
-  if (done < bytes) memcpy(to + done, words, bytes - done);
-}
-
 static uint64_t converted_element(const fh_conversion *conversion, const void *element) {
   uint64_t word = 0;
   fh_cpu_widen(conversion, &word, element, 1, 1);
@@ -80,7 +74,9 @@ static uint64_t converted_element(const fh_conversion *conversion, const void *e
 }
 
 static fh_strip uniform(char *buffer, uint64_t word, fh_dtype type) {
-  repeat(buffer, FH_MAX_VECTOR_BYTES, word, fh_dtype_size(type));
+  if (fh_dtype_size(type) == 4) word = (uint32_t)word | word << 32;
+  const uint64_t words[] = {word, word, word, word, word, word, word, word};
+  memcpy(buffer, words, FH_MAX_VECTOR_BYTES);
   return (fh_strip){buffer, true};
 }
 
@@ -127,7 +123,8 @@ static void store(const fh_map_job *job, const fh_map_tile *tile, int operand, f
   int64_t stride;
   if (strip.uniform) {
     char *filled = dense && !streams ? data : spare;
-    repeat(filled, count * out->size, converted_element(&out->conversion, strip.data), out->size);
+    const uint64_t word = converted_element(&out->conversion, strip.data);
+    job->copy_kernels->repeat(filled, (const char *)&word, &(fh_plane){1, count, out->size});
     if (filled == data) return;
     strip.data = spare;
   } else if (!streams && is_one_run(job, tile, operand, &stride)) {
@@ -156,6 +153,7 @@ static void ramp(const fh_map_job *job, const fh_map_tile *tile, int operand, in
   const int64_t across = job->tiling.column_stride[operand], columns = tile->columns;
   for (int64_t row = 0; row < tile->rows; row++) {
     const int64_t first = ramp_at(job, tile, operand, row);
+#pragma GCC unroll 4
     for (int64_t i = 0; i < columns; i++) *to++ = first + i * across;
   }
 }

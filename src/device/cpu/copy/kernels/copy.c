@@ -43,10 +43,17 @@ static void copy_runs(char *to, const char *from, const fh_plane *plane) {
 FH_INLINE void repeat_of(char *to, const char *from, fh_plane plane, int width) {
   const uint64_t spread = UINT64_MAX / (UINT64_MAX >> (64 - 8 * width));  // a 1 in each element
   const int64_t row_bytes = plane.columns * width;
+  // Short rows that adjoin may spill into the next, which overwrites that.
+  const bool spills = row_bytes < VECTOR_BYTES && plane.to_row == row_bytes;
+  const int64_t spilling_rows = spills ? plane.rows - VECTOR_BYTES / row_bytes : 0;
   for (int64_t row = 0; row < plane.rows; row++, to += plane.to_row, from += plane.from_row) {
     uint64_t element = 0;
     memcpy(&element, from, width);
     const vi64 pattern = vi64_splat((int64_t)(element * spread));
+    if (row < spilling_rows) {
+      vi64_store(to, pattern);
+      continue;
+    }
     int64_t done = 0;
     for (; done + VECTOR_BYTES <= row_bytes; done += VECTOR_BYTES) vi64_store(to + done, pattern);
     if (done > 0) {
