@@ -6,13 +6,14 @@
 #include "plan/expect.h"
 #include "plan/indexing.h"
 
+static const char BAD_REPEATS[] = "repeats is negative, or does not add up to the repeated size,";
+
 // For each of `total` places, which of `size` slices it repeats.
 static bool emit_origins(fh_call *call, const fh_view *repeats, int64_t size, int64_t total,
                          fh_view *origins) {
   fh_view each;
   return fh_expect_broadcast(call, repeats, 1, &size, &each) &&
-         fh_emit_origins(call, &each, total,
-                         "repeats is negative, or does not add up to the repeated size,", origins);
+         fh_emit_origins(call, &each, total, BAD_REPEATS, origins);
 }
 
 // Before anything of that size is planned.
@@ -47,10 +48,9 @@ void fh_plan_repeat_interleave(fh_call *call, const fh_repeat_interleave_args *a
 
 void fh_plan_repeat_interleave_tensor(fh_call *call, const fh_repeat_interleave_tensor_args *args) {
   const fh_view *repeats = args->repeats;
-  fh_view out, origins;
-  if (expect_repeated(call, args->out, repeats, 0, args->output_size, &out) &&
-      emit_origins(call, repeats, repeats->shape[0], args->output_size, &origins)) {
-    fh_emit_convert(call, &out, &origins);
+  fh_view out;
+  if (expect_repeated(call, args->out, repeats, 0, args->output_size, &out)) {
+    fh_emit_origins_into(call, &out, repeats, BAD_REPEATS);
   }
 }
 

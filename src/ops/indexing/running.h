@@ -15,3 +15,7 @@ fh_view fh_emit_segments(fh_call *call, const fh_view *cuts, int64_t length);
 // places. It is a fault, with `complaint`, if a length is negative or they add up to another total.
 bool fh_emit_origins(fh_call *call, const fh_view *lengths, int64_t total, const char *complaint,
                      fh_view *origins);
+
+// The same, into integers of rank 1 that have a place each.
+bool fh_emit_origins_into(fh_call *call, const fh_view *origins, const fh_view *lengths,
+                          const char *complaint);

@@ -5,6 +5,7 @@
 #include "plan/cube_math.h"
 #include "plan/expect.h"
 #include "plan/product.h"
+#include "plan/reduce.h"
 
 static bool broadcast_batch(int *rank, int64_t *shape, fh_view matrices) {
   matrices.rank -= 2;
@@ -47,5 +48,11 @@ void fh_plan_matmul(fh_call *call, const fh_matmul_args *args) {
 }
 
 void fh_plan_dot(fh_call *call, const fh_dot_args *args) {
-  plan_product(call, args->self, args->tensor, args->out, false);
+  const fh_view *a = args->self, *b = args->tensor, out = fh_view_squeeze(args->out);
+  // Nothing is used twice, so a matrix product's packing would be wasted.
+  if (out.rank == 0 && fh_same_shape(a, b) && fh_dtype_in(out.dtype, FH_FLOATS) &&
+      a->dtype == out.dtype && b->dtype == out.dtype) {
+    return fh_emit_sum(call, &out, a, b, 1);
+  }
+  plan_product(call, a, b, args->out, false);
 }

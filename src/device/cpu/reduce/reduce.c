@@ -380,7 +380,13 @@ static void run_reduce(const fh_step *step, const fh_cpu_context *context) {
   job.outputs = job.input.outer.count;
   job.length = job.input.inner.count;
   job.spans_outputs = should_span_outputs(&job);
-  if (job.spans_outputs) transpose_terms(&job);
+  if (job.spans_outputs) {
+    transpose_terms(&job);
+  } else if (job.fold == FH_FOLD_PRODUCT && job.type == ACL_DOUBLE &&
+             fh_dtype_in(operands[FH_REDUCE_INPUT].view.dtype, FH_FLOATS)) {
+    job.stored_type = ACL_FLOAT;
+    open_terms(&job);
+  }
   cut_work(&job);
   if (has_weight_per_tile(&job)) job.fold = FH_FOLD_WEIGHTED;
   job.part_totals = context->shared_scratch;

@@ -3,6 +3,7 @@
 #include "prim/scan.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/arith.h"
 #include "device/cpu/driver.h"
@@ -17,7 +18,7 @@ FH_KERNEL_TABLES(fh_reduce_kernels, fh_reduce_kernel_sets);
 enum { STRIP = 1024 };
 
 typedef struct {
-  fh_dtype type;
+  fh_dtype type;  // as terms are loaded and results stored
   fh_reduce_op op;
   fh_rows input, out, positions;
   int64_t length;
@@ -60,7 +61,7 @@ FH_INLINE running advance(bool is_real, fh_reduce_op op, running a, const fh_wid
     const running high = op == FH_REDUCE_MAX ? x : a, low = op == FH_REDUCE_MAX ? a : x;
     const bool wins =
         is_real ? high.real >= low.real || isnan(x.real) : high.integer >= low.integer;
-    return wins ? x : a;
+    return __builtin_expect(wins, false) ? x : a;  // a branch, off the chain of dependencies
   }
   if (is_real && op == FH_REDUCE_SUM) return (running){.real = a.real + x.real};
   if (is_real) {
@@ -72,32 +73,78 @@ FH_INLINE running advance(bool is_real, fh_reduce_op op, running a, const fh_wid
   return (running){.integer = (int64_t)(op == FH_REDUCE_SUM ? left + right : left * right)};
 }
 
-// Scans each row of a patch, in place in work->values. Only a single row can resume.
-FH_INLINE running scan_patch_as(bool is_real, fh_reduce_op op, fh_patch patch, running so_far,
-                                workspace *work) {
+// Where a patch's terms are read, and its results and positions written.
+typedef struct {
+  fh_strips terms, values, positions;
+} places;
+
+// `stored` is FLOAT, which is widened here, DOUBLE or INT64.
+FH_INLINE fh_wide load_term(fh_dtype stored, const char *terms, int64_t i) {
+  fh_wide wide;
+  float single;
+  if (stored == ACL_FLOAT) {
+    memcpy(&single, terms + i * sizeof single, sizeof single);
+    return (fh_wide){.real = single};
+  }
+  memcpy(&wide, terms + i * sizeof wide, sizeof wide);
+  return wide;
+}
+
+FH_INLINE void store_result(fh_dtype stored, fh_reduce_op op, char *values, int64_t i,
+                            running so_far) {
+  if (op == FH_REDUCE_PRODUCT)
+    so_far.real = fh_scaled_value((fh_scaled){so_far.real, so_far.exponent});
+  const float single = (float)so_far.real;
+  if (stored == ACL_FLOAT) memcpy(values + i * sizeof single, &single, sizeof single);
+  if (stored == ACL_DOUBLE) memcpy(values + i * sizeof(double), &so_far.real, sizeof(double));
+  if (stored == ACL_INT64) memcpy(values + i * sizeof(int64_t), &so_far.integer, sizeof(int64_t));
+}
+
+// Scans each row of a patch. Only a single row can resume.
+FH_INLINE running scan_patch_as(fh_dtype stored, fh_reduce_op op, fh_patch patch, running so_far,
+                                places at) {
+  const bool is_real = stored != ACL_INT64;
   for (int64_t row = 0; row < patch.count; row++) {
-    fh_wide *x = work->values + row * patch.n;
-    int64_t *positions = work->positions + row * patch.n, i = 0;
+    const char *terms = fh_strip_at(at.terms, row);
+    char *values = fh_strip_at(at.values, row), *positions = fh_strip_at(at.positions, row);
+    int64_t i = 0;
     if (patch.start == 0) {
-      so_far = start_from(is_real, &x[i++], 0);
-      if (is_extreme(op)) positions[0] = 0;
+      const fh_wide first = load_term(stored, terms, i++);
+      so_far = start_from(is_real, &first, 0);
+      store_result(stored, op, values, 0, so_far);
+      if (is_extreme(op)) memset(positions, 0, sizeof(int64_t));
     }
-#pragma GCC unroll 4
     for (; i < patch.n; i++) {
-      so_far = advance(is_real, op, so_far, &x[i], patch.start + i);
-      store_value(is_real, &x[i], so_far);
-      if (is_extreme(op)) positions[i] = so_far.position;
+      const fh_wide next = load_term(stored, terms, i);
+      so_far = advance(is_real, op, so_far, &next, patch.start + i);
+      store_result(stored, op, values, i, so_far);
+      if (is_extreme(op)) memcpy(positions + i * sizeof i, &so_far.position, sizeof i);
     }
   }
   return so_far;
 }
 
-FH_INLINE running scan_patch_in(bool is_real, fh_reduce_op op, fh_patch patch, running so_far,
-                                workspace *work) {
-  if (op == FH_REDUCE_SUM) return scan_patch_as(is_real, FH_REDUCE_SUM, patch, so_far, work);
-  if (op == FH_REDUCE_MAX) return scan_patch_as(is_real, FH_REDUCE_MAX, patch, so_far, work);
-  if (op == FH_REDUCE_MIN) return scan_patch_as(is_real, FH_REDUCE_MIN, patch, so_far, work);
-  return scan_patch_as(is_real, FH_REDUCE_PRODUCT, patch, so_far, work);
+FH_INLINE running scan_patch_in(fh_dtype stored, fh_reduce_op op, fh_patch patch, running so_far,
+                                places at) {
+  if (op == FH_REDUCE_SUM) return scan_patch_as(stored, FH_REDUCE_SUM, patch, so_far, at);
+  if (op == FH_REDUCE_MAX) return scan_patch_as(stored, FH_REDUCE_MAX, patch, so_far, at);
+  if (op == FH_REDUCE_MIN) return scan_patch_as(stored, FH_REDUCE_MIN, patch, so_far, at);
+  return scan_patch_as(stored, FH_REDUCE_PRODUCT, patch, so_far, at);
+}
+
+static running scan_patch(const scan *job, fh_patch patch, running so_far, workspace *work) {
+  places at = {fh_patch_read(&job->input, patch, work->terms),
+               fh_patch_place(&job->out, patch, work->values),
+               {(char *)work->positions, patch.n * (int64_t)sizeof(int64_t)}};
+  if (job->positions.data) at.positions = fh_patch_place(&job->positions, patch, work->positions);
+  so_far = job->type == ACL_FLOAT    ? scan_patch_in(ACL_FLOAT, job->op, patch, so_far, at)
+           : job->type == ACL_DOUBLE ? scan_patch_in(ACL_DOUBLE, job->op, patch, so_far, at)
+                                     : scan_patch_in(ACL_INT64, job->op, patch, so_far, at);
+  if (at.values.data == (char *)work->values) fh_patch_scatter(&job->out, patch, at.values);
+  if (job->positions.data && at.positions.data == (char *)work->positions) {
+    fh_patch_scatter(&job->positions, patch, at.positions);
+  }
+  return so_far;
 }
 
 static void store_patch(const scan *job, fh_patch patch, workspace *work) {
@@ -109,18 +156,13 @@ static void store_patch(const scan *job, fh_patch patch, workspace *work) {
 
 static void scan_rows(void *context, int64_t begin, int64_t end, void *scratch) {
   const scan *job = context;
-  workspace *work = scratch;
   const int64_t batch = fh_max(STRIP / job->length, 1);
   for (int64_t first = begin; first < end; first += batch) {
     running so_far = {0};
     for (int64_t start = 0; start < job->length; start += STRIP) {
       const fh_patch patch = {first, fh_min(batch, end - first), start,
                               fh_min(STRIP, job->length - start)};
-      fh_patch_gather(&job->input, patch,
-                      (fh_strips){(char *)work->values, patch.n * (int64_t)sizeof(fh_wide)});
-      so_far = job->type == ACL_DOUBLE ? scan_patch_in(true, job->op, patch, so_far, work)
-                                       : scan_patch_in(false, job->op, patch, so_far, work);
-      store_patch(job, patch, work);
+      so_far = scan_patch(job, patch, so_far, scratch);
     }
   }
 }
@@ -169,16 +211,26 @@ static void scan_columns(void *context, int64_t begin, int64_t end, void *scratc
   }
 }
 
+static void open_operands(scan *job, const fh_operand *operands, char *const *bases,
+                          fh_dtype type) {
+  job->type = type;
+  fh_rows_open(&job->input, &operands[FH_SCAN_INPUT], bases, 1, type);
+  fh_rows_open(&job->out, &operands[FH_SCAN_OUT], bases, 1, type);
+  fh_rows_open(&job->positions, &operands[FH_SCAN_POSITIONS], bases, 1, ACL_INT64);
+}
+
 static void run_scan(const fh_step *step, const fh_cpu_context *context) {
   const fh_operand *operands = step->operands;
   scan job;
   job.op = ((const fh_scan_params *)step->params)->op;
-  job.type = fh_dtype_is_float(operands[FH_SCAN_OUT].view.dtype) ? ACL_DOUBLE : ACL_INT64;
-  fh_rows_open(&job.input, &operands[FH_SCAN_INPUT], context->bases, 1, job.type);
-  fh_rows_open(&job.out, &operands[FH_SCAN_OUT], context->bases, 1, job.type);
-  fh_rows_open(&job.positions, &operands[FH_SCAN_POSITIONS], context->bases, 1, ACL_INT64);
+  const bool is_real = fh_dtype_is_float(operands[FH_SCAN_OUT].view.dtype);
+  open_operands(&job, operands, context->bases, is_real ? ACL_DOUBLE : ACL_INT64);
   job.length = job.input.inner.count;
   if (!fh_rows_are_interleaved(&job.input)) {
+    if (operands[FH_SCAN_INPUT].view.dtype == ACL_FLOAT &&
+        operands[FH_SCAN_OUT].view.dtype == ACL_FLOAT) {
+      open_operands(&job, operands, context->bases, ACL_FLOAT);
+    }
     fh_parallel_for(job.input.outer.count, fh_grain_for(1 + (double)job.length), scan_rows, &job);
     return;
   }

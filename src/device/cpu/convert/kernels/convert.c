@@ -1,7 +1,7 @@
 #include "device/cpu/convert/kernels/convert.h"
 
 #include "device/cpu/isa.h"
-#include "device/cpu/simd/simd.h"
+#include "device/cpu/simd/widening.h"
 
 // ---- One vector of each conversion: VF64_LANES elements if either type has 64 bits, else
 // VF32_LANES.
@@ -10,7 +10,7 @@ typedef float half_f32 __attribute__((vector_size(VECTOR_BYTES / 2)));
 typedef int32_t half_i32 __attribute__((vector_size(VECTOR_BYTES / 2)));
 typedef uint32_t half_u32 __attribute__((vector_size(VECTOR_BYTES / 2)));
 
-SIMD_INLINE vf64 f64_from_f32(half_f32 x) { return __builtin_convertvector(x, vf64); }
+SIMD_INLINE vf64 f64_from_f32(half_f32 x) { return vf64_load_f32(&x); }
 SIMD_INLINE vf64 f64_from_i32(half_i32 x) { return __builtin_convertvector(x, vf64); }
 SIMD_INLINE vf64 f64_from_i64(vi64 x) { return __builtin_convertvector(x, vf64); }
 SIMD_INLINE vf64 f64_from_u64(vu64 x) { return __builtin_convertvector(x, vf64); }

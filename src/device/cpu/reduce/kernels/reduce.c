@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "device/cpu/isa.h"
 #include "device/cpu/simd/lanes.h"
+#include "device/cpu/simd/widening.h"
 
 enum {
   CHAINS = 4,        // independent accumulators, to hide the latency of an addition
@@ -157,7 +158,33 @@ FH_INLINE void fold_terms(direction way, const fh_terms *terms, void *totals, bo
   }
 }
 
+// FP64 keeps a product within range, and widening in registers saves a pass.
+static fh_wide multiply_floats(const char *x, int64_t n) {
+  const lanes one = identity(ACL_DOUBLE, FH_FOLD_PRODUCT);
+  vf64 chains[CHAINS] = {(vf64)one, (vf64)one, (vf64)one, (vf64)one};
+  int64_t i = 0;
+  for (; i + CHAINS * VF64_LANES <= n; i += CHAINS * VF64_LANES) {
+#pragma GCC unroll 4
+    for (int c = 0; c < CHAINS; c++) {
+      chains[c] *= vf64_load_f32(x + (i + c * VF64_LANES) * sizeof(float));
+    }
+  }
+  const vf64 total = chains[0] * chains[1] * (chains[2] * chains[3]);
+  fh_wide product = fold_lanes(ACL_DOUBLE, FH_FOLD_PRODUCT, (lanes)total);
+  for (float term; i < n; i++) {
+    memcpy(&term, x + i * sizeof term, sizeof term);
+    product.real *= term;
+  }
+  return product;
+}
+
 static void along(const fh_terms *terms, fh_wide *totals) {
+  if (terms->fold == FH_FOLD_PRODUCT && terms->type == ACL_FLOAT) {
+    for (int64_t row = 0; row < terms->rows; row++) {
+      totals[row] = multiply_floats(fh_strip_at(terms->x, row), terms->n);
+    }
+    return;
+  }
   fold_terms(ALONG, terms, totals, false);
 }
 

@@ -14,7 +14,7 @@ typedef enum {
   FH_FOLD_WEIGHTED,  // the same for `across`, where each row of y is a single weight
   FH_FOLD_MAX,
   FH_FOLD_MIN,
-  FH_FOLD_PRODUCT,  // for ACL_DOUBLE and ACL_INT64 alone
+  FH_FOLD_PRODUCT,  // for ACL_DOUBLE and ACL_INT64; `along` also multiplies ACL_FLOAT, in FP64
 } fh_fold;
 
 // A result, in the widest type of its kind.
