@@ -10,6 +10,13 @@ void fh_emit_copy(fh_call *call, const fh_view *dst, const fh_view *src);
 // `view` itself if it is dense, and otherwise a dense temporary that holds a copy of it.
 fh_view fh_emit_dense(fh_call *call, const fh_view *view);
 
+// The same, where dense means that `axis` has become the innermost in memory.
+static inline fh_view fh_emit_dense_along(fh_call *call, const fh_view *view, int axis) {
+  const fh_view moved = fh_view_move_axis(view, axis, view->rank - 1);
+  const fh_view dense = fh_emit_dense(call, &moved);
+  return fh_view_move_axis(&dense, view->rank - 1, axis);
+}
+
 // The same elements in row-major order, under a shape of the same count; those of a copy, if the
 // strides allow no other.
 fh_view fh_emit_reshaped(fh_call *call, const fh_view *view, int rank, const int64_t *shape);

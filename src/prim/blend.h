@@ -9,7 +9,8 @@
 
 #include "prim/step.h"
 
-// Dense, of rank 3, and not empty. `places` is INT32, and the others are all FLOAT or all DOUBLE.
+// Of rank 3, and not empty. `places` is INT32, and the others are all FLOAT or all DOUBLE. All are
+// dense, but that `weights` and `places` have their taps outermost in memory.
 typedef enum {
   FH_BLEND_POINTS,
   FH_BLEND_ROWS,

@@ -7,6 +7,9 @@
 #include "ops/convolution/window.h"
 #include "plan/convert.h"
 #include "plan/map.h"
+#include "plan/tiles.h"
+
+enum { MOST_TILES = 32 };  // each has a step for every block of taps
 
 // `places` overlaps itself. Its last axes, and those of `windows`, are pairs of [window, tap].
 static void emit_blocks(fh_call *call, const fh_view *places, const fh_view *windows, int axis) {
@@ -25,10 +28,8 @@ static void emit_blocks(fh_call *call, const fh_view *places, const fh_view *win
 }
 
 // `out` is [..., `axes` spatial axes], and `values` has a pair of [window, tap] for each of those.
-static void emit_fold(fh_call *call, const fh_view *out, const fh_view *values,
+static void emit_tile(fh_call *call, const fh_view *out, const fh_view *values,
                       const fh_window *windows, int axes) {
-  if (!fh_expect_can_hold(call, out, values->dtype) || fh_view_count(out) == 0) return;
-  if (fh_view_count(values) == 0) return fh_emit_zeros(call, out);
   const int first = out->rank - axes;
   fh_view padded = *out;
   for (int i = 0; i < axes; i++) padded.shape[first + i] += windows[i].before + windows[i].after;
@@ -49,6 +50,23 @@ static void emit_fold(fh_call *call, const fh_view *out, const fh_view *values,
   fh_emit_zeros(call, &sums);
   emit_blocks(call, &places, values, first);
   fh_emit_convert(call, out, &inside);
+}
+
+// The sums are read once for each block of taps, so they are made a cacheful at a time.
+static void emit_fold(fh_call *call, const fh_view *out, const fh_view *values,
+                      const fh_window *windows, int axes) {
+  if (!fh_expect_can_hold(call, out, values->dtype) || fh_view_count(out) == 0) return;
+  if (fh_view_count(values) == 0) return fh_emit_zeros(call, out);
+  if (out->rank == axes) return emit_tile(call, out, values, windows, axes);
+  const int64_t count = out->shape[0];
+  const int64_t height =
+      fh_max(fh_slices_per_tile(count, (double)fh_view_count(out) / (double)count),
+             fh_ceil_div(count, MOST_TILES));
+  for (int64_t first = 0; first < count && fh_call_ok(call); first += height) {
+    const fh_view to = fh_tile_of(out, 0, first, height);
+    const fh_view from = fh_tile_of(values, 0, first, height);
+    emit_tile(call, &to, &from, windows, axes);
+  }
 }
 
 void fh_plan_im2col_backward(fh_call *call, const fh_im2col_backward_args *args) {

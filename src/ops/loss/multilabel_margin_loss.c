@@ -1,11 +1,14 @@
 #include "ops/loss/multilabel_margin_loss.ops.h"
 #include "ops/loss/reduction.h"
 #include "plan/convert.h"
+#include "plan/copy.h"
 #include "plan/expect.h"
 #include "plan/indexing.h"
 #include "plan/reduce.h"
 #include "plan/scan.h"
 #include "plan/tiles.h"
+
+enum { FEW_CLASSES = 32 };
 
 // Each is [N, C]. `listed` and `score` belong to the places of the list of targets, and `x` and
 // `mentions` to the classes.
@@ -40,24 +43,47 @@ static labels emit_labels(fh_call *call, const fh_view *x, const fh_view *target
   return found;
 }
 
-// For each place of each list, the sum of its hinges against the other classes.
-static fh_view emit_hinges(fh_call *call, const labels *found) {
-  const fh_dtype type = fh_reduce_type(found->x.dtype);
-  const int64_t classes = found->x.shape[1];
-  const fh_view sums = fh_add_temporary(call, type, 2, found->x.shape);
+// Gives each place of each list the sum of its hinges against the other classes.
+static void emit_hinge_sums(fh_call *call, const fh_view *sums, const labels *found) {
+  const int64_t samples = found->x.shape[0], classes = found->x.shape[1];
   const fh_view x = fh_view_insert_axis(&found->x, 1, 1);
   const fh_view mentions = fh_view_insert_axis(&found->mentions, 1, 1);
-  const int64_t width = fh_slices_per_tile(classes, (double)fh_view_count(&x));
+  const int64_t width = fh_min(classes, fh_slices_per_tile(classes, (double)(samples * classes)));
+  const fh_view pairs = fh_view_insert_axis(&found->x, 1, width);
+  const fh_view room = fh_add_temporary_like(call, sums->dtype, &pairs);
   for (int64_t first = 0; first < classes && fh_call_ok(call); first += width) {
-    const int64_t count = fh_min(width, classes - first);
-    const fh_view hinges = fh_add_temporary(call, type, 3, (int64_t[]){x.shape[0], count, classes});
-    fh_view score = fh_view_slice(&found->score, 1, first, count, 1);
-    fh_view listed = fh_view_slice(&found->listed, 1, first, count, 1);
+    const fh_view part = fh_tile_of(sums, 1, first, width);
+    const fh_view hinges = fh_tile_of(&room, 1, 0, part.shape[1]);
+    fh_view score = fh_tile_of(&found->score, 1, first, width);
+    fh_view listed = fh_tile_of(&found->listed, 1, first, width);
     score = fh_as_column(&score, &hinges);
     listed = fh_as_column(&listed, &hinges);
-    fh_emit_hinge(call, type, &score, &listed, &x, &mentions, &hinges);
-    const fh_view part = fh_view_slice(&sums, 1, first, count, 1);
+    fh_emit_hinge(call, sums->dtype, &score, &listed, &x, &mentions, &hinges);
     fh_emit_sum(call, &part, &hinges, NULL, 1);
+  }
+}
+
+// Where classes are few, vectors span the samples, of which a cacheful are taken at a time.
+static fh_view emit_hinges(fh_call *call, const labels *found) {
+  const int64_t samples = found->x.shape[0], classes = found->x.shape[1];
+  const fh_dtype type = fh_reduce_type(found->x.dtype);
+  if (classes > FEW_CLASSES) {
+    const fh_view sums = fh_add_like(call, type, &found->x);
+    emit_hinge_sums(call, &sums, found);
+    return sums;
+  }
+  const fh_view by_class = fh_add_temporary(call, type, 2, (int64_t[]){classes, samples});
+  const fh_view sums = fh_view_transpose(&by_class, 0, 1);
+  const int64_t height = fh_slices_per_tile(samples, (double)(classes * classes));
+  for (int64_t first = 0; first < samples && fh_call_ok(call); first += height) {
+    labels some = *found;
+    fh_view *const views[] = {&some.x, &some.mentions, &some.listed, &some.score};
+    for (size_t i = 0; i < FH_COUNT_OF(views); i++) {
+      const fh_view tile = fh_tile_of(views[i], 0, first, height);
+      *views[i] = fh_emit_dense_along(call, &tile, 0);
+    }
+    const fh_view part = fh_tile_of(&sums, 0, first, height);
+    emit_hinge_sums(call, &part, &some);
   }
   return sums;
 }

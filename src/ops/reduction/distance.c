@@ -3,6 +3,7 @@
 
 #include "ops/reduction/distance.ops.h"
 #include "plan/convert.h"
+#include "plan/copy.h"
 #include "plan/expect.h"
 #include "plan/reduce.h"
 #include "plan/tiles.h"
@@ -20,9 +21,17 @@ static bool expect_order(fh_call *call, double order) {
   return order >= 0 ? fh_call_ok(call) : fh_refuse(call, "p is %g; expected at least 0", order);
 }
 
+// Steps follow the layout of these points. Their vectors had better lie along the longer axis.
+static fh_view emit_long_rows(fh_call *call, const fh_view *points) {
+  const int axis = points->rank - 2;
+  const bool are_many = points->shape[axis] > points->shape[axis + 1];
+  return are_many ? fh_emit_dense_along(call, points, axis) : *points;
+}
+
 static bool expect_pairs(fh_call *call, const fh_view *x1, const fh_view *x2, pairs *all) {
   all->a = fh_view_insert_axis(x1, x1->rank - 1, 1);
-  all->b = fh_view_insert_axis(x2, x2->rank - 2, 1);
+  const fh_view others = emit_long_rows(call, x2);
+  all->b = fh_view_insert_axis(&others, x2->rank - 2, 1);
   fh_view both = all->a;
   if (x1->shape[x1->rank - 1] != x2->shape[x2->rank - 1] ||
       !fh_broadcast_shape(&both.rank, both.shape, &all->b)) {
@@ -41,18 +50,14 @@ static int64_t points_per_tile(const pairs *all) {
   return fh_slices_per_tile(points, (double)fh_view_count(&all->a) / (double)fh_max(points, 1));
 }
 
-static fh_view tile_of(const fh_view *view, int axis, int64_t first, int64_t most) {
-  return fh_view_slice(view, axis, first, fh_min(most, view->shape[axis] - first), 1);
-}
-
 static fh_dtype working_type(const fh_view *a, const fh_view *b) {
   return fh_reduce_type(fh_promote(a->dtype, b->dtype));
 }
 
 // A temporary that serves each tile in turn.
 static fh_view add_tile(fh_call *call, fh_dtype dtype, const pairs *all, int64_t height) {
-  const fh_view tile = tile_of(&all->a, all->axis, 0, height);
-  return fh_add_temporary(call, dtype, tile.rank, tile.shape);
+  const fh_view tile = fh_tile_of(&all->b, all->axis, 0, height);
+  return fh_add_temporary_like(call, dtype, &tile);
 }
 
 // `differences` is a temporary of the shape of `a`.
@@ -76,10 +81,10 @@ void fh_plan_cdist(fh_call *call, const fh_cdist_args *args) {
   const int64_t height = points_per_tile(&all);
   const fh_view room = add_tile(call, working_type(&all.a, &all.b), &all, height);
   for (int64_t first = 0; first < out.shape[all.axis] && fh_call_ok(call); first += height) {
-    const fh_view a = tile_of(&all.a, all.axis, first, height),
-                  b = tile_of(&all.b, all.axis, first, height);
-    const fh_view distances = tile_of(&out, all.axis, first, height);
-    const fh_view differences = tile_of(&room, all.axis, 0, a.shape[all.axis]);
+    const fh_view a = fh_tile_of(&all.a, all.axis, first, height),
+                  b = fh_tile_of(&all.b, all.axis, first, height);
+    const fh_view distances = fh_tile_of(&out, all.axis, first, height);
+    const fh_view differences = fh_tile_of(&room, all.axis, 0, a.shape[all.axis]);
     emit_distances(call, &distances, &a, &b, &differences, args->p);
   }
 }
@@ -101,20 +106,24 @@ void fh_plan_cdist_backward(fh_call *call, const fh_cdist_backward_args *args) {
   distances = fh_as_column(&distances, &all.a);
   const fh_dtype type = working_type(&all.a, &all.b);
   const int64_t height = points_per_tile(&all);
-  // The largest difference is known by equalling the distance, so it is rounded alike.
-  const fh_view difference_room =
-      add_tile(call, isinf(order) ? distances.dtype : type, &all, height);
   const fh_view slope_room = add_tile(call, type, &all, height);
+  // The largest difference is known by equalling the distance, so it is rounded alike.
+  const bool rounds = isinf(order) && distances.dtype != type;
+  const fh_view rounding_room = rounds ? add_tile(call, distances.dtype, &all, height) : slope_room;
   for (int64_t first = 0; first < out.shape[axis] && fh_call_ok(call); first += height) {
-    const fh_view a = tile_of(&all.a, axis, first, height),
-                  b = tile_of(&all.b, axis, first, height);
-    const fh_view grads = tile_of(&grad, axis, first, height),
-                  sums = tile_of(&out, axis, first, height);
-    const fh_view norms = tile_of(&distances, axis, first, height);
-    const fh_view differences = tile_of(&difference_room, axis, 0, a.shape[axis]);
-    const fh_view slopes = tile_of(&slope_room, axis, 0, a.shape[axis]);
-    fh_emit_subtract_points(call, type, &a, &b, &differences);
-    fh_emit_distance_slope(call, type, &differences, &norms, &grads, order, &slopes);
+    const fh_view a = fh_tile_of(&all.a, axis, first, height),
+                  b = fh_tile_of(&all.b, axis, first, height);
+    const fh_view grads = fh_tile_of(&grad, axis, first, height),
+                  sums = fh_tile_of(&out, axis, first, height);
+    const fh_view norms = fh_tile_of(&distances, axis, first, height);
+    const fh_view slopes = fh_tile_of(&slope_room, axis, 0, a.shape[axis]);
+    const fh_view rounded = fh_tile_of(&rounding_room, axis, 0, a.shape[axis]);
+    if (order == 2) {
+      fh_emit_euclidean_slope(call, type, &a, &b, &norms, &grads, &slopes);
+    } else {
+      fh_emit_subtract_points(call, type, &a, &b, &rounded);
+      fh_emit_distance_slope(call, type, &rounded, &norms, &grads, order, &slopes);
+    }
     const fh_view terms = fh_view_transpose(&slopes, axis + 1, axis + 2);
     fh_emit_sum(call, &sums, &terms, NULL, 1);
   }
@@ -129,10 +138,11 @@ void fh_plan_pdist(fh_call *call, const fh_pdist_args *args) {
       !fh_expect_shape_loosely(call, args->out, 1, &(int64_t){points * (points - 1) / 2}, &out)) {
     return;
   }
-  const fh_view room = fh_add_temporary(call, fh_reduce_type(x->dtype), 2, x->shape);
+  const fh_view all = emit_long_rows(call, x);
+  const fh_view room = fh_add_temporary_like(call, fh_reduce_type(x->dtype), &all);
   for (int64_t i = 0, done = 0; i + 1 < points && fh_call_ok(call); i++) {
     const int64_t count = points - 1 - i;
-    const fh_view later = fh_view_slice(x, 0, i + 1, count, 1), point = fh_view_select(x, 0, i);
+    const fh_view later = fh_view_slice(&all, 0, i + 1, count, 1), point = fh_view_select(x, 0, i);
     const fh_view distances = fh_view_slice(&out, 0, done, count, 1);
     const fh_view differences = fh_view_slice(&room, 0, 0, count, 1);
     emit_distances(call, &distances, &later, &point, &differences, args->p);

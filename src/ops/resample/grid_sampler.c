@@ -5,9 +5,12 @@
 #include "plan/expect.h"
 #include "plan/map.h"
 #include "plan/reduce.h"
+#include "plan/tiles.h"
 #include "prim/blend.h"
 
 enum { CHANNELS = 1, FIRST_SPATIAL = 2, MOST_AXES = 3 };
+enum { WORDS_PER_COORDINATE = 4, MOST_TILES = 64 };  // on each of two axes
+enum { FEWEST_SHARED_ITEMS = 16 };
 enum { LINEAR, NEAREST, CUBIC };
 
 // FP32 holds every pixel's number up to this.
@@ -95,18 +98,26 @@ static fh_view add_tap_offsets(fh_call *call, int64_t mode) {
   return fh_view_insert_axis(&list, 1, 1);
 }
 
+// [N, taps, points]. With the taps outermost, a map's rows run through the whole batch.
+static fh_view add_per_tap(fh_call *call, fh_dtype dtype, const fh_view *like, int64_t count) {
+  const fh_view made =
+      fh_add_temporary(call, dtype, 3, (int64_t[]){count, like->shape[0], like->shape[2]});
+  return fh_view_transpose(&made, 0, 1);
+}
+
 // Every pair of a tap of `outer` and one of `inner`. `size` is that of the inner axis, for places.
 static fh_view emit_joined(fh_call *call, const fh_view *outer, const fh_view *inner,
                            int64_t size) {
-  const fh_view rows = fh_view_insert_axis(outer, 2, inner->shape[1]);
-  const fh_view columns = fh_view_insert_axis(inner, 1, 1);
-  const flattened joined = add_flattened(call, outer->dtype, &rows, 1, 2);
+  const fh_view rows = fh_view_insert_axis(outer, 2, 1), columns = fh_view_insert_axis(inner, 1, 1);
+  const fh_view joined = add_per_tap(call, outer->dtype, outer, outer->shape[1] * inner->shape[1]);
+  if (!fh_call_ok(call)) return joined;
+  const fh_view pairs = fh_view_split_axis(&joined, 1, outer->shape[1]);
   if (outer->dtype == ACL_INT32) {
-    fh_emit_join_places(call, &rows, &columns, size, &joined.shaped);
+    fh_emit_join_places(call, &rows, &columns, size, &pairs);
   } else {
-    fh_emit_join_weights(call, outer->dtype, &rows, &columns, &joined.shaped);
+    fh_emit_join_weights(call, outer->dtype, &rows, &columns, &pairs);
   }
-  return joined.flat;
+  return joined;
 }
 
 static fh_view emit_weights(fh_call *call, const sampler *s, const taps *t) {
@@ -126,10 +137,9 @@ static taps emit_taps(fh_call *call, const sampler *s) {
     const flattened dense = add_flattened(call, s->type, &given, 1, s->axes);
     fh_emit_convert(call, &dense.shaped, &given);
     made.coordinates[axis] = fh_view_insert_axis(&dense.flat, 1, offsets.shape[0]);
-    const int64_t *shape = made.coordinates[axis].shape;
     const int64_t size = s->input->shape[FIRST_SPATIAL + axis];
-    const fh_view places = fh_add_temporary(call, ACL_INT32, 3, shape);
-    made.along[axis] = fh_add_temporary(call, s->type, 3, shape);
+    const fh_view places = add_per_tap(call, ACL_INT32, &made.coordinates[axis], offsets.shape[0]);
+    made.along[axis] = add_per_tap(call, s->type, &places, offsets.shape[0]);
     fh_emit_place_grid_taps(call, s->type, &made.coordinates[axis], &offsets, s->mode, s->padding,
                             (double)(size - 1), margin_of(s), &places, &made.along[axis]);
     made.places = axis ? emit_joined(call, &made.places, &places, size) : places;
@@ -145,17 +155,41 @@ static void emit_blend(fh_call *call, fh_blend_operand result, const fh_view *po
   fh_add_step(call, FH_PRIM_BLEND, FH_BLEND_OPERANDS, operands, &params, sizeof params);
 }
 
+// How many slices of the grid on `axis` have taps that fit the cache together.
+static int64_t slices_per_tile(const fh_view *grid, int axis) {
+  const double coordinates = (double)fh_view_count(grid) / (double)grid->shape[axis];
+  return fh_max(fh_slices_per_tile(grid->shape[axis], WORDS_PER_COORDINATE * coordinates),
+                fh_ceil_div(grid->shape[axis], MOST_TILES));
+}
+
+static void emit_samples(fh_call *call, sampler s, const fh_view *out) {
+  const fh_view rows = emit_channels_last(call, &s, s.input), whole = *s.grid;
+  const int64_t height = slices_per_tile(&whole, 1);
+  for (int64_t first = 0; first < whole.shape[1] && fh_call_ok(call); first += height) {
+    const fh_view grid = fh_tile_of(&whole, 1, first, height);
+    const fh_view band = fh_tile_of(out, FIRST_SPATIAL, first, height);
+    s.grid = &grid;
+    const taps t = emit_taps(call, &s);
+    const fh_view weights = emit_weights(call, &s, &t);
+    const flattened points = add_channels_last(call, &s, &band);
+    emit_blend(call, FH_BLEND_POINTS, &points.flat, &rows, &weights, &t.places);
+    fh_emit_convert(call, &band, &points.shaped);
+  }
+}
+
 void fh_plan_grid_sampler2_d(fh_call *call, const fh_grid_sampler2_d_args *args) {
   sampler s = {args->input, args->grid, args->interpolation_mode, args->padding_mode,
                args->align_corners};
   fh_view out;
   if (!expect_sampler(call, &s, args->out, &out) || fh_view_count(&out) == 0) return;
-  const taps t = emit_taps(call, &s);
-  const fh_view weights = emit_weights(call, &s, &t);
-  const fh_view rows = emit_channels_last(call, &s, s.input);
-  const flattened points = add_channels_last(call, &s, &out);
-  emit_blend(call, FH_BLEND_POINTS, &points.flat, &rows, &weights, &t.places);
-  fh_emit_convert(call, &out, &points.shaped);
+  const int64_t items = slices_per_tile(args->grid, 0);
+  for (int64_t first = 0; first < out.shape[0] && fh_call_ok(call); first += items) {
+    const fh_view input = fh_tile_of(args->input, 0, first, items);
+    const fh_view grid = fh_tile_of(args->grid, 0, first, items);
+    const fh_view samples = fh_tile_of(&out, 0, first, items);
+    s.input = &input, s.grid = &grid;
+    emit_samples(call, s, &samples);
+  }
 }
 
 static void emit_input_gradient(fh_call *call, const sampler *s, const taps *t,
@@ -170,12 +204,12 @@ static void emit_input_gradient(fh_call *call, const sampler *s, const taps *t,
 static void emit_grid_gradient(fh_call *call, const sampler *s, const taps *t,
                                const fh_view *points, const fh_view *grad_grid) {
   const fh_view rows = emit_channels_last(call, s, s->input);
-  const fh_view grad_weights = fh_add_temporary(call, s->type, 3, t->places.shape);
+  const fh_view grad_weights = add_per_tap(call, s->type, &t->places, t->places.shape[1]);
   emit_blend(call, FH_BLEND_WEIGHTS, points, &rows, &grad_weights, &t->places);
   const fh_view offsets = add_tap_offsets(call, s->mode);
   for (int axis = 0; axis < s->axes; axis++) {
     taps sloped = *t;
-    sloped.along[axis] = fh_add_temporary(call, s->type, 3, t->along[axis].shape);
+    sloped.along[axis] = add_per_tap(call, s->type, &t->places, offsets.shape[0]);
     fh_emit_slope_grid_taps(call, s->type, &t->coordinates[axis], &offsets, s->mode, s->padding,
                             (double)(s->input->shape[FIRST_SPATIAL + axis] - 1), margin_of(s),
                             &sloped.along[axis]);
@@ -206,8 +240,22 @@ void fh_plan_grid_sampler2_d_backward(fh_call *call, const fh_grid_sampler2_d_ba
   if (grad_input && is_empty) fh_emit_zeros(call, grad_input);
   if (grad_grid && (is_empty || s.mode == NEAREST)) fh_emit_zeros(call, grad_grid);
   if (is_empty) return;
-  const taps t = emit_taps(call, &s);
-  const fh_view points = emit_channels_last(call, &s, &grad_output);
-  if (grad_input) emit_input_gradient(call, &s, &t, &points, grad_input);
-  if (grad_grid && s.mode != NEAREST) emit_grid_gradient(call, &s, &t, &points, grad_grid);
+  // Threads share the items of a tile, since all the points of one add to the same rows.
+  const int64_t items = fh_max(slices_per_tile(args->grid, 0), FEWEST_SHARED_ITEMS);
+  for (int64_t first = 0; first < grad_output.shape[0] && fh_call_ok(call); first += items) {
+    const fh_view input = fh_tile_of(args->input, 0, first, items);
+    const fh_view grid = fh_tile_of(args->grid, 0, first, items);
+    const fh_view grads = fh_tile_of(&grad_output, 0, first, items);
+    s.input = &input, s.grid = &grid;
+    const taps t = emit_taps(call, &s);
+    const fh_view points = emit_channels_last(call, &s, &grads);
+    if (grad_input) {
+      const fh_view part = fh_tile_of(grad_input, 0, first, items);
+      emit_input_gradient(call, &s, &t, &points, &part);
+    }
+    if (grad_grid && s.mode != NEAREST) {
+      const fh_view part = fh_tile_of(grad_grid, 0, first, items);
+      emit_grid_gradient(call, &s, &t, &points, &part);
+    }
+  }
 }

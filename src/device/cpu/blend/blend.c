@@ -27,8 +27,8 @@ static fh_blend_block block_of(const blending *job, int64_t item, int64_t part) 
   const int64_t channel = cuts_channels ? part * BLOCK_CHANNELS : 0;
   block.points += (item * block.count + point) * block.channels + channel;
   block.rows += item * job->row_count * block.channels + channel;
-  block.weights += item * block.taps * block.count + point;
-  block.places += item * block.taps * block.count + point;
+  block.weights += item * block.count + point;
+  block.places += item * block.count + point;
   if (cuts_channels) {
     block.width = fh_min(BLOCK_CHANNELS, block.width - channel);
   } else {
@@ -62,10 +62,11 @@ static void run_blend(const fh_step *step, const fh_cpu_context *context) {
   const fh_view *points = fh_view_of(step, FH_BLEND_POINTS);
   const int64_t count = points->shape[1], channels = points->shape[2];
   const int64_t taps = fh_view_of(step, FH_BLEND_PLACES)->shape[1];
-  blending job = {{data[FH_BLEND_POINTS], data[FH_BLEND_ROWS], data[FH_BLEND_WEIGHTS],
-                   data[FH_BLEND_PLACES], count, channels, channels, taps, count},
-                  fh_view_of(step, FH_BLEND_ROWS)->shape[1],
-                  .result = ((const fh_blend_params *)step->params)->result};
+  blending job = {
+      {data[FH_BLEND_POINTS], data[FH_BLEND_ROWS], data[FH_BLEND_WEIGHTS], data[FH_BLEND_PLACES],
+       count, channels, channels, taps, points->shape[0] * count},
+      fh_view_of(step, FH_BLEND_ROWS)->shape[1],
+      .result = ((const fh_blend_params *)step->params)->result};
   job.blocks = job.result == FH_BLEND_ROWS ? fh_ceil_div(channels, BLOCK_CHANNELS)
                                            : fh_ceil_div(count, BLOCK_POINTS);
   const double nanoseconds = (double)(count * taps) * (1 + 0.05 * (double)channels);

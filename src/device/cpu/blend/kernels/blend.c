@@ -4,20 +4,69 @@
 #include "device/cpu/isa.h"
 #include "device/cpu/simd/lanes.h"
 
+enum { FEW_CHANNELS = 3 };
+
 SIMD_INLINE vf32 load(const float *p, int64_t n) { return (vf32)lanes_load(ACL_FLOAT, p, 0, n); }
 SIMD_INLINE void store(float *p, int64_t n, vf32 x) { lanes_store(ACL_FLOAT, p, 0, n, (lanes)x); }
+
+// Whether a tap is on the image is as good as random near its edge, so nothing branches on that.
+SIMD_INLINE vi32 is_placed(int32_t place) { return vi32_splat(place) >= 0; }
+
+SIMD_INLINE const float *row_at(const fh_blend_block *b, int32_t place) {
+  return b->rows + (place & ~(place >> 31)) * b->channels;
+}
 
 SIMD_INLINE void make_point(const fh_blend_block *b, int64_t point, int64_t channel, int64_t n) {
   vf32 sum = vf32_zero();
   for (int64_t tap = 0, at = point; tap < b->taps; tap++, at += b->tap_pitch) {
-    if (b->places[at] < 0) continue;
-    const vf32 row = load(b->rows + b->places[at] * b->channels + channel, n);
-    sum = vf32_fma(row, vf32_splat(b->weights[at]), sum);
+    const vf32 row = load(row_at(b, b->places[at]) + channel, n);
+    sum =
+        vf32_select(is_placed(b->places[at]), vf32_fma(row, vf32_splat(b->weights[at]), sum), sum);
   }
   store(b->points + point * b->channels + channel, n, sum);
 }
 
+SIMD_INLINE float unless_unplaced(int32_t place, float x) {
+  int32_t bits;
+  memcpy(&bits, &x, sizeof x);
+  bits &= ~(place >> 31);
+  memcpy(&x, &bits, sizeof x);
+  return x;
+}
+
+// With a few channels, as a picture has, scalars beat a vector that is mostly empty.
+SIMD_INLINE void blend_few(fh_blend_operand result, fh_blend_block b, int channels) {
+  float nowhere[FEW_CHANNELS] = {0};
+  for (int64_t point = 0; point < b.count; point++, b.points += channels) {
+    float values[FEW_CHANNELS] = {0};
+    if (result != FH_BLEND_POINTS) memcpy(values, b.points, channels * sizeof(float));
+    for (int64_t tap = 0, at = point; tap < b.taps; tap++, at += b.tap_pitch) {
+      const int32_t place = b.places[at];
+      float *const choices[] = {b.rows + (int64_t)fh_max(place, 0) * channels, nowhere};
+      float *row = choices[place < 0], dot = 0;
+      const float weight = result == FH_BLEND_WEIGHTS ? 0 : unless_unplaced(place, b.weights[at]);
+#pragma GCC unroll 4
+      for (int c = 0; c < channels; c++) {
+        if (result == FH_BLEND_POINTS) values[c] += row[c] * weight;
+        if (result == FH_BLEND_ROWS) row[c] += values[c] * weight;
+        if (result == FH_BLEND_WEIGHTS) dot += values[c] * row[c];
+      }
+      if (result == FH_BLEND_WEIGHTS) b.weights[at] = unless_unplaced(place, dot);
+    }
+    if (result == FH_BLEND_POINTS) memcpy(b.points, values, channels * sizeof(float));
+  }
+}
+
+// False if there are more.
+SIMD_INLINE bool blends_few(fh_blend_operand result, const fh_blend_block *block) {
+  if (block->channels == 1) blend_few(result, *block, 1);
+  if (block->channels == 2) blend_few(result, *block, 2);
+  if (block->channels == 3) blend_few(result, *block, 3);
+  return block->channels <= FEW_CHANNELS;
+}
+
 static void make_points(const fh_blend_block *block) {
+  if (blends_few(FH_BLEND_POINTS, block)) return;
   const fh_blend_block b = *block;
   for (int64_t point = 0; point < b.count; point++) {
     int64_t channel = 0;
@@ -31,6 +80,7 @@ static void make_points(const fh_blend_block *block) {
 // The channels left over are scalar: the next point often adds to the same row, and a load that
 // follows a partial store must wait for it.
 static void add_to_rows(const fh_blend_block *block) {
+  if (blends_few(FH_BLEND_ROWS, block)) return;
   const fh_blend_block b = *block;
   for (int64_t point = 0; point < b.count; point++) {
     const float *from = b.points + point * b.channels;
@@ -48,6 +98,7 @@ static void add_to_rows(const fh_blend_block *block) {
 }
 
 static void make_weights(const fh_blend_block *block) {
+  if (blends_few(FH_BLEND_WEIGHTS, block)) return;
   const fh_blend_block b = *block;
   for (int64_t point = 0; point < b.count; point++) {
     const float *from = b.points + point * b.channels;
