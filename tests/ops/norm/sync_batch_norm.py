@@ -2,6 +2,7 @@
 
 import torch
 
+import foothill
 from harness import BF16, F32, I32, Out, T, call, data, record
 from ops.norm._samples import EPS, TERMS
 
@@ -109,6 +110,15 @@ record(
         call(T(2, 3, 5), None, None, T(3), T(3), EPS),
     ],
 )
+
+
+def test_results_that_bypass_the_caches():
+    for dtype, batch in ((F32, 100), (BF16, 200)):
+        x, per_channel = torch.randn(batch, 32, 1024).to(dtype), torch.randn(4, 32)
+        out = torch.empty_like(x)
+        foothill.ops.BatchNormElemt(x, *per_channel, EPS, out)
+        foothill.ops.BatchNormElemt(x, *per_channel, EPS, x)
+        assert torch.equal(out, x)
 
 
 def reduce_backward(gradOut, x, mean, invstd):

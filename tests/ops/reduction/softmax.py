@@ -1,5 +1,8 @@
 import math
 
+import torch
+
+import foothill
 from harness import F16, F32, F64, Out, T, call, data, gradient, opinfo, record
 
 INF, NAN = math.inf, math.nan
@@ -95,6 +98,16 @@ record(
     scale=size_of_terms,
     samples=GRADIENT_SAMPLES,
 )
+
+
+def test_gradients_that_bypass_the_caches():
+    """Every other row starts in the middle of a cache line."""
+    for dtype, rows in ((F32, 2100), (F16, 4200)):
+        grad, result = torch.rand(2, rows, 1024).to(dtype)
+        padded, want = torch.zeros(rows, 1024 + 32 // dtype.itemsize, dtype=dtype), grad.clone()
+        foothill.ops.SoftmaxBackward(grad, result, 1, padded[:, :1024])
+        foothill.ops.SoftmaxBackward(want, result, 1, want)
+        assert torch.equal(padded[:, :1024], want) and not padded[:, 1024:].any()
 
 
 def cross_entropy(logits, labels):

@@ -6,6 +6,7 @@
 #include "device/cpu/driver.h"
 #include "device/cpu/isa.h"
 #include "device/cpu/pool.h"
+#include "device/cpu/streaming.h"
 #include "tensor/nest.h"
 
 FH_KERNEL_TABLES(fh_rescale_kernels, fh_rescale_kernel_sets);
@@ -20,6 +21,7 @@ typedef struct {
   char *const *bases;
   fh_nest nest;
   int64_t height, width, tiles_down, tiles_across;
+  bool streams;
 } rescaling;
 
 // It has at least two axes. Without a gradient, the input stands in for it.
@@ -60,23 +62,29 @@ static void rescale_tiles(void *context, int64_t begin, int64_t end, void *scrat
     const int64_t row = tile / job->tiles_across % job->tiles_down * job->height;
     fh_cursor plane;
     fh_cursor_seek(&plane, &job->nest, down, tile / job->tiles_across / job->tiles_down);
-    fh_rescaling block = {
-        fh_view_of(job->step, OUT)->dtype,          strips_at(job, OUT, &plane, row, column),
-        strips_at(job, INPUT, &plane, row, column), strips_at(job, GRAD, &plane, row, column),
-        fh_min(job->height, shape[0] - row),        fh_min(job->width, shape[1] - column),
-        .coefficient_pitch = by_coefficient[0],     by_coefficient[1] != 0};
+    fh_rescaling block = {fh_view_of(job->step, OUT)->dtype,
+                          strips_at(job, OUT, &plane, row, column),
+                          strips_at(job, INPUT, &plane, row, column),
+                          strips_at(job, GRAD, &plane, row, column),
+                          fh_min(job->height, shape[0] - row),
+                          fh_min(job->width, shape[1] - column),
+                          .coefficient_pitch = by_coefficient[0],
+                          by_coefficient[1] != 0,
+                          job->streams};
     for (int i = 0; i < FH_RESCALE_COEFFICIENTS; i++) {
       block.coefficients[i] =
           (const float *)strips_at(job, COEFFICIENTS + i, &plane, row, column).data;
     }
     kernels->rescale(&block);
   }
+  if (job->streams) fh_finish_streaming();
 }
 
 static void run_rescale(const fh_step *step, const fh_cpu_context *context) {
   rescaling job;
   job.step = step;
   job.bases = context->bases;
+  job.streams = fh_should_stream(step, COEFFICIENTS, OUT, context->bases);
   make_nest(&job.nest, step);
   const int64_t rows = job.nest.shape[job.nest.rank - 2],
                 columns = job.nest.shape[job.nest.rank - 1];

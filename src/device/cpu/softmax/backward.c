@@ -6,6 +6,7 @@
 #include "device/cpu/isa.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/rows/rows.h"
+#include "device/cpu/streaming.h"
 #include "prim/softmax.h"
 
 FH_KERNEL_TABLES(fh_reduce_kernels, fh_reduce_kernel_sets);
@@ -20,6 +21,7 @@ typedef struct {
   fh_fold fold;
   fh_rows grad, result, out;
   int64_t length;
+  bool streams;
 } differentiation;
 
 typedef struct {
@@ -38,8 +40,9 @@ static fh_terms read_terms(const differentiation *job, fh_patch patch, workspace
 static void finish_patch(const differentiation *job, fh_patch patch, const fh_terms *terms,
                          const fh_wide *sums, workspace *work) {
   const fh_strips out = fh_patch_place(&job->out, patch, work->out);
-  job->kernels->finish(terms, sums, out);
-  if (out.data == (char *)work->out) fh_patch_scatter(&job->out, patch, out);
+  const bool is_buffered = out.data == (char *)work->out;
+  job->kernels->finish(terms, sums, out, job->streams && !is_buffered);
+  if (is_buffered) fh_patch_scatter(&job->out, patch, out);
 }
 
 static void short_rows(void *context, int64_t begin, int64_t end, void *scratch) {
@@ -52,6 +55,7 @@ static void short_rows(void *context, int64_t begin, int64_t end, void *scratch)
     job->folds->along(&terms, sums);
     finish_patch(job, patch, &terms, sums, scratch);
   }
+  if (job->streams) fh_finish_streaming();
 }
 
 static void long_rows(void *context, int64_t begin, int64_t end, void *scratch) {
@@ -70,6 +74,7 @@ static void long_rows(void *context, int64_t begin, int64_t end, void *scratch) 
       finish_patch(job, patch, &terms, &sum, scratch);
     }
   }
+  if (job->streams) fh_finish_streaming();
 }
 
 static void run_softmax_backward(const fh_step *step, const fh_cpu_context *context) {
@@ -85,6 +90,8 @@ static void run_softmax_backward(const fh_step *step, const fh_cpu_context *cont
   fh_rows_open(&job.result, result, context->bases, 1, job.type);
   fh_rows_open(&job.out, out, context->bases, 1, job.type);
   job.length = job.grad.inner.count;
+  job.streams = fh_should_stream(step, FH_SOFTMAX_BACKWARD_OPERANDS, FH_SOFTMAX_BACKWARD_GRAD_INPUT,
+                                 context->bases);
   fh_parallel_for(job.grad.outer.count, fh_grain_for(4 + 0.2 * (double)job.length),
                   job.length <= STRIP ? short_rows : long_rows, &job);
 }

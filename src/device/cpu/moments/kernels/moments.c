@@ -97,6 +97,10 @@ FH_INLINE void fold_columns(aclDataType type, bool has_factor, const fh_moment_t
   const wide centres = load_wide(ACL_DOUBLE, totals.centres, i, n);
   sums total = {0};
   for (int64_t row = top; row < fh_min(top + STACK, terms->rows); row++) {
+    // Narrow rows that adjoin are read in an order that the processor's prefetcher cannot follow.
+    prefetch_l2(fh_strip_at(terms->x, row + 2 * STACK) + i * stored_size(type));
+    if (has_factor)
+      prefetch_l2(fh_strip_at(terms->factor, row + 2 * STACK) + i * stored_size(type));
     total = absorb(type, total, fh_strip_at(terms->x, row), factor_at(has_factor, terms, row), i, n,
                    centres);
   }

@@ -2,7 +2,7 @@
 
 #include "base/arith.h"
 #include "device/cpu/isa.h"
-#include "device/cpu/simd/lanes.h"
+#include "device/cpu/simd/streamed.h"
 
 enum { CENTRE, SCALE, SHIFT, WEIGHT, GAIN };
 
@@ -16,6 +16,7 @@ typedef struct {
   const char *x, *grad;
   const float *coefficients[FH_RESCALE_COEFFICIENTS];
   vf32 repeated[FH_RESCALE_COEFFICIENTS];
+  bool streams;
 } row;
 
 FH_INLINE vf32 coefficient(variant is, const row *at, int which, int64_t i, int64_t n) {
@@ -30,13 +31,14 @@ FH_INLINE void rescale_vector(variant is, const row *at, int64_t i, int64_t n) {
     y = vf32_fma((vf32)lanes_load(is.type, at->grad, i, n), coefficient(is, at, WEIGHT, i, n), y);
     y *= coefficient(is, at, GAIN, i, n);
   }
-  lanes_store(is.type, at->out, i, n, (lanes)y);
+  lanes_put(is.type, at->out, i, n, (lanes)y, at->streams);
 }
 
 FH_INLINE void rescale_as(variant is, fh_rescaling block) {
   for (int64_t r = 0; r < block.rows; r++) {
     row at = {fh_strip_at(block.out, r), fh_strip_at(block.x, r),
               is.has_grad ? fh_strip_at(block.grad, r) : NULL};
+    at.streams = block.streams && can_stream_row(is.type, at.out, block.n);
     const int last = is.has_grad ? GAIN : SHIFT;
 #pragma GCC unroll 5
     for (int which = CENTRE; which <= last; which++) {

@@ -14,6 +14,7 @@ typedef struct {
   const float *coefficients[FH_RESCALE_COEFFICIENTS];  // in the primitive's order
   int64_t coefficient_pitch;                           // in elements
   bool per_column;                                     // rather than one of each for a row
+  bool streams;
 } fh_rescaling;
 
 typedef struct {

@@ -1,0 +1,13 @@
+// When a step's stores should bypass the caches.
+#pragma once
+
+#include "prim/step.h"
+
+// A step that moves this many bytes would push its own output out of the caches.
+enum { FH_STREAMING_BYTES = 24 << 20 };
+
+// For a step whose first `count` operands, where present, have one shape, and include `out`.
+bool fh_should_stream(const fh_step *step, int count, int out, char *const *bases);
+
+// Ends a task that may have streamed.
+void fh_finish_streaming(void);
