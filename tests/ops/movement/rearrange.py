@@ -18,6 +18,12 @@ record(
         call(T(301, 270, **DENSE), [-1, 0], out=Out(**DENSE)).on(*WIDTHS),
         call(T(3, 9000, **DENSE), [1, 0], out=Out(**DENSE)).on(U8, F32),
         call(T(9000, 3, **DENSE), [1, 0], out=Out(**DENSE)).on(U8, F32),
+        lambda k=(2, 4, 7, 15), n=(32, 75): call(T(k, n, **DENSE), [1, 0], out=Out(**DENSE)).on(
+            F16, F32
+        ),
+        lambda k=(2, 4, 7, 15), n=(32, 75): call(T(n, k, **DENSE), [1, 0], out=Out(**DENSE)).on(
+            F16, F32
+        ),
         lambda m, n, k, dims=([0, 2, 1], [1, 0, 2], [2, 1, 0]): call(T(m, n, k), dims).on(F16),
         call(T(2, 3, 1, 2, 3, 2, 2, 3), [7, 2, 5, 0, 3, 6, 1, 4]).on(F32),
         call(T(), []).on(F32),

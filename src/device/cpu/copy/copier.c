@@ -42,6 +42,17 @@ static int closer_source_axis(const fh_nest *nest, int64_t stride) {
   return closest;
 }
 
+static fh_plane transposed(fh_plane p) {
+  return (fh_plane){p.columns, p.rows, p.bytes, p.to_column, p.to_row, p.from_column, p.from_row};
+}
+
+// Whether the columns are too few to be the inner loop, and no kernel is made for them.
+static bool has_poor_rows(const fh_plane *plane) {
+  const bool repeats = plane->from_column == 0 && plane->to_row == plane->columns * plane->bytes;
+  return plane->columns < SHORT_ROW && plane->rows > plane->columns && plane->bytes <= 8 &&
+         !repeats && !fh_plane_weaves(plane);
+}
+
 // Columns follow the destination's memory order. Rows follow the source's, if that is another, and
 // then the result is true.
 static bool take_plane(fh_nest *nest, int width, fh_plane *plane) {
@@ -54,10 +65,9 @@ static bool take_plane(fh_nest *nest, int width, fh_plane *plane) {
   const int across =
       bytes < TRANSPOSED_ROW_BYTES ? closer_source_axis(nest, fh_abs(columns.from)) : -1;
   const loop rows = take_axis(nest, across >= 0 ? across : nest->rank - 1);
-  const bool repeats = columns.from == 0 && rows.to == columns.size * bytes;
-  const bool swap = columns.size < SHORT_ROW && rows.size > columns.size && bytes <= 8 && !repeats;
-  const loop inner = swap ? rows : columns, outer = swap ? columns : rows;
-  *plane = (fh_plane){outer.size, inner.size, bytes, outer.to, inner.to, outer.from, inner.from};
+  *plane = (fh_plane){rows.size, columns.size, bytes, rows.to, columns.to, rows.from, columns.from};
+  const bool swap = has_poor_rows(plane);
+  if (swap) *plane = transposed(*plane);
   return across >= 0 || swap;
 }
 
@@ -68,6 +78,18 @@ static fh_plane_kernel *choose_kernel(const fh_plane *plane) {
   if (plane->from_column == 0) return kernels->repeat;
   if (plane->from_column == -bytes) return kernels->reverse;
   return plane->from_row == bytes ? kernels->transpose : kernels->runs;
+}
+
+void fh_copy_matrix(char *to, const char *from, fh_plane matrix) {
+  const int64_t width = matrix.bytes;
+  if (matrix.to_column != width && matrix.to_row == width) matrix = transposed(matrix);
+  if (matrix.to_column == width && matrix.from_column == width) {
+    matrix = (fh_plane){1, matrix.rows, matrix.columns * width, .to_column = matrix.to_row,
+                        .from_column = matrix.from_row};
+  } else if (has_poor_rows(&matrix)) {
+    matrix = transposed(matrix);
+  }
+  choose_kernel (&matrix)(to, from, &matrix);
 }
 
 static void cut_tiles(fh_copier *copier, bool two_dimensional) {

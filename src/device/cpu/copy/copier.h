@@ -36,6 +36,9 @@ static inline bool fh_copier_is_one_run(const fh_copier *copier) {
   return copier->tile_count == 1 && copier->plane.rows == 1 && copier->plane.columns == 1;
 }
 
+// Copies a small matrix at once. Its runs are single elements, and it may lie in any order.
+void fh_copy_matrix(char *to, const char *from, fh_plane matrix);
+
 // Every task that copies ends with this, which publishes streamed stores.
 void fh_copier_finish(const fh_copier *copier);
 

@@ -50,21 +50,14 @@ static bool is_one_run(const fh_map_job *job, const fh_map_tile *tile, int opera
 static void copy_tile(const fh_map_job *job, const fh_map_tile *tile, int operand, int side,
                       char *to, const char *from) {
   const int64_t size = job->operands[operand].size;
-  if (job->tiling.column_stride[operand] == 1) {  // too common to work out a copier for each tile
-    const int64_t bytes = tile->columns * size, apart = job->tiling.row_stride[operand] * size;
-    const fh_plane runs = {1, tile->rows, bytes, .to_column = side == FH_COPIER_TO ? apart : bytes,
-                           .from_column = side == FH_COPIER_FROM ? apart : bytes};
-    return job->copy_kernels->runs(to, from, &runs);
-  }
-  const int64_t dense[] = {tile->columns, 1};
-  const int64_t strided[] = {job->tiling.row_stride[operand], job->tiling.column_stride[operand]};
-  fh_nest nest;
-  fh_nest_init(&nest, 2, (int64_t[]){tile->rows, tile->columns});
-  fh_nest_add(&nest, side == FH_COPIER_TO ? strided : dense, size);
-  fh_nest_add(&nest, side == FH_COPIER_FROM ? strided : dense, size);
-  fh_copier copier;
-  fh_copier_init(&copier, &nest, (int)size, 0);
-  fh_copier_run(&copier, to, from, 0, copier.tile_count);
+  const int64_t dense[] = {tile->columns * size, size};
+  const int64_t strided[] = {job->tiling.row_stride[operand] * size,
+                             job->tiling.column_stride[operand] * size};
+  const int64_t *target = side == FH_COPIER_TO ? strided : dense;
+  const int64_t *source = side == FH_COPIER_FROM ? strided : dense;
+  fh_copy_matrix(
+      to, from,
+      (fh_plane){tile->rows, tile->columns, size, target[0], target[1], source[0], source[1]});
 }
 
 static uint64_t converted_element(const fh_conversion *conversion, const void *element) {
@@ -142,6 +135,47 @@ static void store(const fh_map_job *job, const fh_map_tile *tile, int operand, f
   }
 }
 
+// Stores an output and the next at once if they alternate in memory, as a complex number's parts
+// do.
+static bool store_pair(const fh_map_job *job, const fh_map_tile *tile, int operand,
+                       const fh_strip strips[2]) {
+  for (int i = 0; i < 2; i++) {
+    int64_t stride;
+    if (!is_one_run(job, tile, operand + i, &stride) || stride != 2 || strips[i].uniform ||
+        job->operands[operand + i].conversion.count > 0) {
+      return false;
+    }
+  }
+  char *data = fh_tile_data(job, tile, operand);
+  const int64_t size = job->operands[operand].size;
+  const fh_plane pairs = {tile->rows * tile->columns,
+                          2,
+                          size,
+                          2 * size,
+                          size,
+                          size,
+                          (intptr_t)strips[1].data - (intptr_t)strips[0].data};
+  if (job->operands[operand + 1].size != size ||
+      fh_tile_data(job, tile, operand + 1) != data + size || !fh_plane_weaves(&pairs)) {
+    return false;
+  }
+  job->copy_kernels->transpose(data, strips[0].data, &pairs);
+  return true;
+}
+
+// `strips` has each output's value, with no data if that is already in place.
+static void store_all(const fh_map_job *job, const fh_map_tile *tile, const fh_strip *strips,
+                      char *spare) {
+  const int end = job->program->operand_count;
+  for (int i = job->program->input_count; i < end; i++, strips++) {
+    if (i + 1 < end && store_pair(job, tile, i, strips)) {
+      i++, strips++;
+    } else if (strips->data) {
+      store(job, tile, i, *strips, spare);
+    }
+  }
+}
+
 // ---- Values that no memory holds
 
 static int64_t ramp_at(const fh_map_job *job, const fh_map_tile *tile, int operand, int64_t row) {
@@ -182,6 +216,7 @@ typedef struct {
   fh_strip strips[FH_MAP_MOST_PLACES];
   int64_t offset[FH_MAP_MOST_PLACES];  // from which a load took its value
   int64_t rows, columns;
+  char *buffers;
 } task_state;
 
 // Applies a cast or a function. Values that are uniform give one that is, in `buffer`; any others
@@ -268,9 +303,11 @@ static void interpret(const fh_map_job *job, const fh_map_tile *tile, task_state
       if (finishes && !value->uniform) return;
     }
   }
-  for (int i = program->input_count; i < program->operand_count; i++) {
-    store(job, tile, i, state->strips[program->results[i - program->input_count]], spare);
+  fh_strip results[FH_MAP_MAX_OPERANDS];
+  for (int i = 0; i < program->operand_count - program->input_count; i++) {
+    results[i] = state->strips[program->results[i]];
   }
+  store_all(job, tile, results, spare);
 }
 
 // The same for a program whose functions have been compiled into one loop.
@@ -287,32 +324,27 @@ static void load_loop_and_store(const fh_map_job *job, const fh_map_tile *tile, 
   }
   char *out[FH_MAP_MAX_OPERANDS];
   const int first = program->input_count, outputs = program->operand_count - first;
+  fh_strip results[FH_MAP_MAX_OPERANDS];
   for (int i = 0; i < outputs; i++) {
-    out[i] = is_written_directly(job, tile, first + i)
-                 ? fh_tile_data(job, tile, first + i)
-                 : buffers + program->results[i] * job->buffer_pitch;
+    const bool is_in_place = is_written_directly(job, tile, first + i);
+    out[i] = is_in_place ? fh_tile_data(job, tile, first + i)
+                         : buffers + program->results[i] * job->buffer_pitch;
+    results[i] = (fh_strip){is_in_place ? NULL : out[i]};
   }
   fh_run_loop(job, out, tile->rows * tile->columns, in);
-  for (int i = 0; i < outputs; i++) {
-    if (is_written_directly(job, tile, first + i)) continue;
-    store(job, tile, first + i, (fh_strip){out[i]},
-          buffers + program->place_count * job->buffer_pitch);
-  }
+  store_all(job, tile, results, buffers + program->place_count * job->buffer_pitch);
+}
+
+static void run_tile(const fh_map_job *job, const fh_map_tile *tile, void *context) {
+  task_state *state = context;
+  (job->loop ? load_loop_and_store : interpret)(job, tile, state, state->buffers);
 }
 
 void fh_interpret_tiles(void *context, int64_t begin, int64_t end, void *scratch) {
-  const fh_map_job *job = context;
-  const fh_nest *tiles = &job->tiling.tiles;
   task_state state;
   state.rows = state.columns = 0;
-  fh_cursor cursor;
-  fh_cursor_seek(&cursor, tiles, tiles->rank, begin);
-  for (int64_t i = begin; i < end; i++) {
-    if (i > begin) fh_cursor_next(&cursor, tiles);
-    const fh_map_tile tile = fh_map_tile_at(&job->tiling, &cursor);
-    (job->loop ? load_loop_and_store : interpret)(job, &tile, &state, scratch);
-  }
-  if (job->streams) job->copy_kernels->fence();
+  state.buffers = scratch;
+  fh_visit_tiles(context, begin, end, run_tile, &state);
 }
 
 // ---- Preparing

@@ -26,6 +26,7 @@ typedef struct {
   uint32_t repeats;
   float uniforms[FH_MAP_MAX_OPERANDS];
   int operands_in_row;
+  uint32_t scattered;    // a bit for each operand whose tiles are short runs, far apart
   int64_t buffer_pitch;  // bytes from one of the interpreter's buffers to the next
   fh_map_loop *loop;     // if the program has one
   fh_map_operand operands[FH_MAP_MAX_OPERANDS];
@@ -35,6 +36,14 @@ typedef struct {
 static inline char *fh_tile_data(const fh_map_job *job, const fh_map_tile *tile, int operand) {
   return job->operands[operand].data + tile->offset[operand] * job->operands[operand].size;
 }
+
+// Does something to each of tiles [begin, end).
+typedef void fh_tile_visitor(const fh_map_job *job, const fh_map_tile *tile, void *context);
+void fh_visit_tiles(const fh_map_job *job, int64_t begin, int64_t end, fh_tile_visitor *visit,
+                    void *context);
+
+// For `scattered`, once the tiles are cut.
+uint32_t fh_scattered_operands(const fh_map_job *job);
 
 // A tile that needs no buffer is limited only by the wish to share the work.
 enum { FH_LARGEST_TILE = 8192 };

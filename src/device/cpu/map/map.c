@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "device/cpu/driver.h"
 #include "device/cpu/map/job.h"
+#include "device/cpu/streaming.h"
 
 FH_KERNEL_TABLES(fh_fused_kernels, fh_map_fused);
 FH_KERNEL_TABLES(fh_copy_kernel_table, fh_copy_kernels);
@@ -11,8 +12,6 @@ enum {
   // With fewer elements in a row of all its operands, a call for each row costs more than the
   // interpreter's buffers do.
   SHORTEST_FUSED_ROW = 144,
-  // A step that moves this many bytes would push its own output out of the caches.
-  STREAMING_BYTES = 24 << 20,
   // In a list, a member that takes less than this goes whole to one thread.
   SMALL_MEMBER_NANOSECONDS = 8 * FH_MIN_TASK_NANOSECONDS,
   CACHE_LINE = 64,
@@ -20,7 +19,8 @@ enum {
 
 // ---- Fused kernels
 
-static void fuse(const fh_map_job *job, const fh_map_tile *tile) {
+static void fuse(const fh_map_job *job, const fh_map_tile *tile, void *unused) {
+  (void)unused;
   const int count = job->program->operand_count;
   char *rows[FH_MAP_MAX_OPERANDS];
   for (int i = 0; i < count; i++) rows[i] = fh_tile_data(job, tile, i);
@@ -37,17 +37,7 @@ static void fuse(const fh_map_job *job, const fh_map_tile *tile) {
 }
 
 static void fuse_tiles(void *context, int64_t begin, int64_t end, void *scratch) {
-  (void)scratch;
-  const fh_map_job *job = context;
-  const fh_nest *tiles = &job->tiling.tiles;
-  fh_cursor cursor;
-  fh_cursor_seek(&cursor, tiles, tiles->rank, begin);
-  for (int64_t i = begin; i < end; i++) {
-    if (i > begin) fh_cursor_next(&cursor, tiles);
-    const fh_map_tile tile = fh_map_tile_at(&job->tiling, &cursor);
-    fuse(job, &tile);
-  }
-  if (job->streams) job->copy_kernels->fence();
+  fh_visit_tiles(context, begin, end, fuse, scratch);
 }
 
 static bool lies_in_pairs(const fh_map_job *job) {
@@ -139,7 +129,7 @@ typedef struct {
 
 // Streaming would only evict an output that is being read too.
 static bool should_stream(const fh_map_job *job, int64_t count, int64_t bytes_each) {
-  if ((double)count * (double)bytes_each < STREAMING_BYTES) return false;
+  if ((double)count * (double)bytes_each < FH_STREAMING_BYTES) return false;
   for (int in = 0; in < job->program->load_count; in++) {
     for (int out = job->program->input_count; out < job->program->operand_count; out++) {
       if (job->operands[in].data == job->operands[out].data) return false;
@@ -183,8 +173,10 @@ static void run_member(const member_list *list, int64_t member, void *scratch) {
   const int64_t rows = job.tiling.tile_rows, columns = job.tiling.tile_columns;
   if (tiles == 1 && job.fused) {
     static const int64_t origin[FH_MAP_MAX_OPERANDS];
-    fuse(&job, &(fh_map_tile){origin, rows, columns});
-  } else if (scratch) {
+    return fuse(&job, &(fh_map_tile){origin, rows, columns}, NULL);
+  }
+  job.scattered = tiles > 1 ? fh_scattered_operands(&job) : 0;
+  if (scratch) {
     task(&job, 0, tiles, scratch);
   } else {
     const double each = (double)(rows * columns) * nanoseconds_each(program, bytes_each);

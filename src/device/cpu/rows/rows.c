@@ -1,6 +1,7 @@
 #include "device/cpu/rows/rows.h"
 
 #include "base/arith.h"
+#include "device/cpu/copy/copier.h"
 
 enum { SHORTEST_TILED_RUN = 48, FEW_ELEMENTS = 2048 };
 
@@ -87,9 +88,35 @@ static bool is_one_strip(const fh_rows *rows, fh_patch patch, fh_strips values) 
          fh_rows_in_run(rows, patch.first, patch.count) == patch.count;
 }
 
+// One copy for all the rows can transpose in registers. False if they need converting, or are not
+// evenly spaced.
+static bool move_matrices(const fh_rows *rows, fh_patch patch, fh_strips values, bool gathers) {
+  if (rows->conversion.count > 0 || patch.count == 1 ||
+      fh_rows_in_run(rows, patch.first, patch.count) < patch.count) {
+    return false;
+  }
+  const int64_t size = rows->element_size;
+  const int64_t down = rows->outer.stride[0] * size, across = rows->inner.stride[0] * size;
+  char *const first = fh_row(rows, patch.first);
+  for (int64_t done = 0, run; done < patch.n; done += run) {
+    run = run_length(&rows->inner, patch.start + done, patch.n - done);
+    char *place = first + fh_axes_offset(&rows->inner, patch.start + done) * size;
+    char *buffer = values.data + done * size;
+    if (gathers) {
+      fh_copy_matrix(buffer, place,
+                     (fh_plane){patch.count, run, size, values.pitch, size, down, across});
+    } else {
+      fh_copy_matrix(place, buffer,
+                     (fh_plane){patch.count, run, size, down, across, values.pitch, size});
+    }
+  }
+  return true;
+}
+
 void fh_patch_gather(const fh_rows *rows, fh_patch patch, fh_strips values) {
   if (is_one_strip(rows, patch, values))
     patch = (fh_patch){patch.first, 1, patch.start, patch.count * patch.n};
+  if (move_matrices(rows, patch, values, true)) return;
   for (int64_t i = 0; i < patch.count; i++) {
     fh_row_gather(rows, fh_row(rows, patch.first + i), patch.start, patch.n,
                   fh_strip_at(values, i));
@@ -99,6 +126,7 @@ void fh_patch_gather(const fh_rows *rows, fh_patch patch, fh_strips values) {
 void fh_patch_scatter(const fh_rows *rows, fh_patch patch, fh_strips values) {
   if (is_one_strip(rows, patch, values))
     patch = (fh_patch){patch.first, 1, patch.start, patch.count * patch.n};
+  if (move_matrices(rows, patch, values, false)) return;
   for (int64_t i = 0; i < patch.count; i++) {
     fh_row_scatter(rows, fh_row(rows, patch.first + i), patch.start, patch.n,
                    fh_strip_at(values, i));

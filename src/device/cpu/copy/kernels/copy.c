@@ -1,6 +1,7 @@
 #include "device/cpu/copy/kernels/copy.h"
 
 #include "device/cpu/copy/kernels/runs.h"
+#include "device/cpu/copy/kernels/weave.h"
 #include "device/cpu/isa.h"
 
 FH_INLINE void runs_of(char *to, const char *from, fh_plane plane, int64_t bytes, bool stream) {
@@ -115,6 +116,10 @@ static void transpose_wide(char *to, const char *from, fh_plane plane) {
 static void copy_transpose(char *to, const char *from, const fh_plane *plane) {
   if (plane->bytes == 8 && plane->columns * 8 >= CACHE_LINE) {
     transpose_wide(to, from, *plane);
+  } else if (fh_plane_weaves(plane)) {
+    weave(to, from, plane);
+  } else if (fh_plane_unweaves(plane)) {
+    unweave(to, from, plane);
   } else if (plane->bytes == 8 || plane->rows < VF32_LANES || plane->columns < VF32_LANES) {
     copy_runs(to, from, plane);
   } else if (plane->bytes == 1) {

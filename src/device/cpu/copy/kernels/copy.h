@@ -12,6 +12,22 @@ typedef struct {
   bool stream;  // the whole job outgrows the caches, so long runs should bypass them
 } fh_plane;
 
+enum { FH_MOST_STRANDS = 15, FH_SHORTEST_STRAND = 32 };
+
+// Whether a few long strands are to alternate in the target, as a picture's colours do.
+static inline bool fh_plane_weaves(const fh_plane *plane) {
+  const int64_t bytes = plane->bytes;
+  return (bytes == 1 || bytes == 2 || bytes == 4) && plane->columns <= FH_MOST_STRANDS &&
+         plane->rows >= FH_SHORTEST_STRAND && plane->to_column == bytes &&
+         plane->from_row == bytes && plane->to_row == plane->columns * bytes;
+}
+
+// Whether they alternate in the source.
+static inline bool fh_plane_unweaves(const fh_plane *plane) {
+  return fh_plane_weaves(&(fh_plane){plane->columns, plane->rows, plane->bytes, plane->from_column,
+                                     plane->from_row, plane->to_column, plane->to_row});
+}
+
 typedef void fh_plane_kernel(char *to, const char *from, const fh_plane *plane);
 
 typedef struct {
