@@ -11,14 +11,14 @@
 
 enum {
   FH_REDUCE_INPUT,   // [kept..., folded...]; it may overlap itself, as sliding windows do
-  FH_REDUCE_FACTOR,  // optional, for a sum of floats: the input's shape, and multiplies it
+  FH_REDUCE_FACTOR,  // optional floats of the input's shape, for a sum or a norm of order 2
   FH_REDUCE_OUT,     // [kept...]
   FH_REDUCE_OPERANDS,
 };
 
 typedef enum {
   FH_REDUCE_SUM,     // sum(input * factor) / divisor; integers wrap, and are not divided
-  FH_REDUCE_NORM,    // torch.linalg.vector_norm of `order`, which may be 0 or infinite
+  FH_REDUCE_NORM,    // vector_norm(input - factor) of `order`, which may be 0 or infinite
   FH_REDUCE_MAX,     // the largest element
   FH_REDUCE_ARGMAX,  // the row-major position of the first NaN or, failing that, the first maximum
   FH_REDUCE_MIN,

@@ -126,7 +126,8 @@ struct FoldPieces {
     if constexpr (std::is_floating_point_v<Wide>) {
       if (job.operands[FH_REDUCE_FACTOR].data) {
         const Values factor = load(FH_REDUCE_FACTOR);
-        x = Values::of([&](int i) { return x[i] * factor[i]; });
+        const bool subtracts = job.fold.params.op == FH_REDUCE_NORM;
+        x = Values::of([&](int i) { return subtracts ? x[i] - factor[i] : x[i] * factor[i]; });
       }
     }
     if (job.fold.params.op == FH_REDUCE_SUM) {

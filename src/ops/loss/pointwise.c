@@ -1,15 +1,32 @@
 // The losses that have a value for each element.
 #include "ops/loss/pointwise.ops.h"
 #include "ops/loss/reduction.h"
+#include "plan/reduce.h"
 #include "plan/require.h"
 
 static bool expect_beta(fh_call *call, double beta) {
   return beta >= 0 || fh_refuse(call, "beta is %g; expected at least 0", beta);
 }
 
+// The square of a distance, which is found in one pass.
+static void emit_mean_square(fh_call *call, const fh_pointwise *loss,
+                             const fh_mse_loss_args *args) {
+  const fh_view distance = fh_add_temporary(call, ACL_DOUBLE, 0, NULL);
+  const fh_view out = fh_view_squeeze(args->out);
+  fh_view self, target;
+  fh_view_broadcast(args->self, loss->values.rank, loss->values.shape, &self);
+  fh_view_broadcast(args->target, loss->values.rank, loss->values.shape, &target);
+  fh_emit_reduce(call, &distance, &self, &target,
+                 (fh_reduce_params){FH_REDUCE_NORM, ACL_FLOAT, .order = 2});
+  fh_emit_mean_square(call, &distance, loss->divisor, &out);
+}
+
 void fh_plan_mse_loss(fh_call *call, const fh_mse_loss_args *args) {
   fh_pointwise loss;
   if (!fh_begin_loss(call, &loss, args->self, args->target, args->reduction, args->out)) return;
+  if (!loss.is_direct && loss.type == ACL_FLOAT && fh_dtype_is_float(args->target->dtype)) {
+    return emit_mean_square(call, &loss, args);
+  }
   fh_emit_squared_error(call, loss.type, args->self, args->target, &loss.values);
   fh_finish_pointwise(call, &loss);
 }

@@ -10,6 +10,7 @@
 
 // In Pdist, each has steps of its own.
 enum { MOST_POINTS = 1 << 16 };
+enum { BAND = 32 };
 
 // Both have the shape [batch..., P, R, M], for the P points of one set and the R of the other.
 typedef struct {
@@ -60,32 +61,31 @@ static fh_view add_tile(fh_call *call, fh_dtype dtype, const pairs *all, int64_t
   return fh_add_temporary_like(call, dtype, &tile);
 }
 
-// `differences` is a temporary of the shape of `a`.
-static void emit_distances(fh_call *call, const fh_view *out, const fh_view *a, const fh_view *b,
-                           const fh_view *differences, double order) {
-  if (a->shape[a->rank - 1] == 0) return fh_emit_zeros(call, out);
-  const fh_dtype type = differences->dtype;
-  fh_emit_subtract_points(call, type, a, b, differences);
-  fh_emit_reduce(call, out, differences, NULL,
-                 (fh_reduce_params){FH_REDUCE_NORM, type, .order = order});
+static void emit_distances(fh_call *call, const fh_view *out, const pairs *all, double order) {
+  if (all->a.shape[all->a.rank - 1] == 0) return fh_emit_zeros(call, out);
+  const fh_dtype type = working_type(&all->a, &all->b);
+  const fh_reduce_params norm = {FH_REDUCE_NORM, type, .order = order};
+  if (order == 2 && type == ACL_FLOAT) return fh_emit_reduce(call, out, &all->b, &all->a, norm);
+  const int axis = all->axis;
+  const int64_t height = points_per_tile(all);
+  const fh_view room = add_tile(call, type, all, height);
+  for (int64_t first = 0; first < out->shape[axis] && fh_call_ok(call); first += height) {
+    const fh_view a = fh_tile_of(&all->a, axis, first, height);
+    const fh_view b = fh_tile_of(&all->b, axis, first, height);
+    const fh_view distances = fh_tile_of(out, axis, first, height);
+    const fh_view differences = fh_tile_of(&room, axis, 0, a.shape[axis]);
+    fh_emit_subtract_points(call, type, &a, &b, &differences);
+    fh_emit_reduce(call, &distances, &differences, NULL, norm);
+  }
 }
 
 void fh_plan_cdist(fh_call *call, const fh_cdist_args *args) {
   pairs all;
   fh_view out;
-  if (!expect_order(call, args->p) || !expect_pairs(call, args->x1, args->x2, &all) ||
-      !fh_expect_shape_loosely(call, args->out, all.axis + 2, all.a.shape, &out) ||
-      fh_view_count(&out) == 0) {
-    return;
-  }
-  const int64_t height = points_per_tile(&all);
-  const fh_view room = add_tile(call, working_type(&all.a, &all.b), &all, height);
-  for (int64_t first = 0; first < out.shape[all.axis] && fh_call_ok(call); first += height) {
-    const fh_view a = fh_tile_of(&all.a, all.axis, first, height),
-                  b = fh_tile_of(&all.b, all.axis, first, height);
-    const fh_view distances = fh_tile_of(&out, all.axis, first, height);
-    const fh_view differences = fh_tile_of(&room, all.axis, 0, a.shape[all.axis]);
-    emit_distances(call, &distances, &a, &b, &differences, args->p);
+  if (expect_order(call, args->p) && expect_pairs(call, args->x1, args->x2, &all) &&
+      fh_expect_shape_loosely(call, args->out, all.axis + 2, all.a.shape, &out) &&
+      fh_view_count(&out) > 0) {
+    emit_distances(call, &out, &all, args->p);
   }
 }
 
@@ -138,14 +138,22 @@ void fh_plan_pdist(fh_call *call, const fh_pdist_args *args) {
       !fh_expect_shape_loosely(call, args->out, 1, &(int64_t){points * (points - 1) / 2}, &out)) {
     return;
   }
-  const fh_view all = emit_long_rows(call, x);
-  const fh_view room = fh_add_temporary_like(call, fh_reduce_type(x->dtype), &all);
-  for (int64_t i = 0, done = 0; i + 1 < points && fh_call_ok(call); i++) {
-    const int64_t count = points - 1 - i;
-    const fh_view later = fh_view_slice(&all, 0, i + 1, count, 1), point = fh_view_select(x, 0, i);
-    const fh_view distances = fh_view_slice(&out, 0, done, count, 1);
-    const fh_view differences = fh_view_slice(&room, 0, 0, count, 1);
-    emit_distances(call, &distances, &later, &point, &differences, args->p);
-    done += count;
+  pairs all;
+  if (points < 2 || !expect_pairs(call, x, x, &all)) return;
+  // A band of the whole matrix at a time, of which what lies above the diagonal is kept.
+  const fh_view room = fh_add_temporary(call, out.dtype, 2, (int64_t[]){BAND, points});
+  for (int64_t first = 0, done = 0; first + 1 < points && fh_call_ok(call); first += BAND) {
+    pairs some = {fh_tile_of(&all.a, 0, first, BAND), fh_tile_of(&all.b, 0, first, BAND)};
+    some.a = fh_tile_of(&some.a, 1, first, points);
+    some.b = fh_tile_of(&some.b, 1, first, points);
+    const fh_view rows = fh_tile_of(&room, 0, 0, some.a.shape[0]);
+    const fh_view band = fh_tile_of(&rows, 1, first, points);
+    emit_distances(call, &band, &some, args->p);
+    for (int64_t i = 0; i < band.shape[0] && first + i + 1 < points; i++) {
+      const fh_view row = fh_view_select(&band, 0, i), later = fh_tile_of(&row, 0, i + 1, points);
+      const fh_view distances = fh_tile_of(&out, 0, done, later.shape[0]);
+      fh_emit_copy(call, &distances, &later);
+      done += later.shape[0];
+    }
   }
 }

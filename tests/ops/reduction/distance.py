@@ -60,7 +60,7 @@ record(
     ulps=16,
     samples=[
         lambda n, p=ORDERS: call(T(7, n), p),
-        lambda points=(0, 1): call(T(points, 3), 2.0).on(F32),
+        lambda points=(0, 1, 33, 70): call(T(points, 3), 2.0).on(F32),
         lambda size=(1e30, 1e-30): call(T(4, 5, values=(0, size)), 2.0).on(F32),
         call(T(3, 2), 2.0, out=Out(2)).rejected("expected [3]"),
     ],

@@ -21,6 +21,7 @@ enum {
   BLOCK = 64,      // the same when vectors span outputs
   TILE = 2048,     // the most outputs in a tile
   SHORT_RUN = 16,  // too few elements to be worth a sum across lanes
+  ABREAST = 16,
   ENOUGH_TASKS = 64,
   PART_ELEMENTS = 32768,  // the least that is worth a task
 };
@@ -35,7 +36,7 @@ typedef struct {
   fh_reduce_params params;
   fh_dtype stored_type, type, wide_type;  // as kernels load it, fold it, and hand it on
   fh_fold fold;
-  bool takes_magnitudes, gives_positions;
+  bool takes_magnitudes, sums_squares, gives_positions;
   bool is_scaled;      // a product of floats, which keeps an exponent in place of each position
   bool spans_outputs;  // the input and the factor are then transposed: a row for each term
   fh_rows input, factor, out;
@@ -54,15 +55,19 @@ typedef struct {
 
 _Static_assert(sizeof(workspace) <= FH_SCRATCH_BYTES && TILE <= STRIP, "buffers must fit");
 
+static bool has_factor_per_row(const reduction *job) {
+  return job->fold == FH_FOLD_WEIGHTED || job->fold == FH_FOLD_DISTANCE_FROM_POINT;
+}
+
 static fh_patch factor_patch(const reduction *job, fh_patch patch) {
-  if (job->fold == FH_FOLD_WEIGHTED) patch.n = 1;
+  if (has_factor_per_row(job)) patch.n = 1;
   return patch;
 }
 
 // Whether kernels read the patch where it lies, so that it need not fit the buffers.
 static bool is_in_place(const reduction *job, fh_patch patch, workspace *work) {
   return !job->takes_magnitudes && fh_patch_place(&job->input, patch, work).data != (char *)work &&
-         (job->fold == FH_FOLD_WEIGHTED || !job->factor.data ||
+         (has_factor_per_row(job) || !job->factor.data ||
           fh_patch_place(&job->factor, patch, work).data != (char *)work);
 }
 
@@ -91,9 +96,12 @@ static bool exceeds(const reduction *job, fh_wide a, fh_wide b) {
   return (is_max ? a.real > b.real : a.real < b.real) || (isnan(a.real) && !isnan(b.real));
 }
 
+static fh_fold fold_of_totals(const reduction *job) {
+  return job->factor.data || job->fold == FH_FOLD_DOT ? FH_FOLD_SUM : job->fold;
+}
+
 static void merge_totals(const reduction *job, fh_wide *totals, fh_wide *more, int64_t n) {
-  const bool multiplies = job->fold == FH_FOLD_DOT || job->fold == FH_FOLD_WEIGHTED;
-  const fh_fold fold = multiplies ? FH_FOLD_SUM : job->fold;
+  const fh_fold fold = fold_of_totals(job);
   const fh_strips row = {(char *)more, 0};
   job->kernels->across(&(fh_terms){job->wide_type, fold, row, row, 1, n}, totals, true);
 }
@@ -129,15 +137,40 @@ static void fold_along(const reduction *job, fh_tile tile, int64_t begin, int64_
   }
 }
 
+// Rows that would leave lanes idle, and adjoin, are folded as if ABREAST of them were one.
+static void fold_abreast(const reduction *job, fh_terms terms, workspace *work, bool resumes) {
+  const int64_t joined = terms.rows / ABREAST;
+  if (joined > 0) {
+    const fh_strips wide = {terms.x.data, ABREAST * terms.x.pitch};
+    const fh_strips totals = {(char *)work->widened, terms.n * fh_dtype_size(job->type)};
+    job->kernels->across(&(fh_terms){terms.type, terms.fold, wide, wide, joined, ABREAST * terms.n},
+                         totals.data, false);
+    job->kernels->across(
+        &(fh_terms){job->type, fold_of_totals(job), totals, totals, ABREAST, terms.n}, work->block,
+        resumes);
+  }
+  terms.x.data = terms.y.data = fh_strip_at(terms.x, joined * ABREAST);
+  terms.rows %= ABREAST;
+  job->kernels->across(&terms, work->block, resumes || joined > 0);
+}
+
 // Folds terms [begin, end) of all the tile's outputs at once.
 static void fold_across(const reduction *job, fh_tile tile, int64_t begin, int64_t end,
                         workspace *work) {
-  for (int64_t first = begin; first < end; first += BLOCK) {
-    const int64_t last = fh_min(first + BLOCK, end);
+  const fh_axes *down = &job->input.outer;
+  const bool is_narrow = tile.width < SHORT_RUN && !job->factor.data && down->rank == 1 &&
+                         down->stride[0] == tile.width && end - begin > BLOCK;
+  const int64_t block = is_narrow ? ABREAST * BLOCK : BLOCK;
+  for (int64_t first = begin; first < end; first += block) {
+    const int64_t last = fh_min(first + block, end);
     for (int64_t row = first; row < last;) {
       const fh_terms terms =
           read_terms(job, (fh_patch){row, last - row, tile.start, tile.width}, work);
-      job->kernels->across(&terms, work->block, row > first);
+      if (is_narrow) {
+        fold_abreast(job, terms, work, row > first);
+      } else {
+        job->kernels->across(&terms, work->block, row > first);
+      }
       row += terms.rows;
     }
     fh_wide *widened = first == begin ? work->totals : work->widened;
@@ -184,8 +217,8 @@ static void fold_tile(const reduction *job, fh_tile tile, int64_t begin, int64_t
 // Whether FP32 may have overflowed on the way to a sum, or lost a norm's squares to underflow.
 static bool has_left_range(const reduction *job, fh_tile tile, const workspace *work) {
   if (job->type != ACL_FLOAT || job->fold == FH_FOLD_MAX || job->fold == FH_FOLD_MIN) return false;
-  const bool squares = job->params.op == FH_REDUCE_NORM && job->fold == FH_FOLD_DOT;
-  return !job->kernels->are_in_range(work->totals, tile.width, squares ? LEAST_SQUARES : 0);
+  const bool has_lost = job->sums_squares && fetestexcept(FE_UNDERFLOW);
+  return !job->kernels->are_in_range(work->totals, tile.width, has_lost ? LEAST_SQUARES : 0);
 }
 
 __attribute__((cold)) static void fold_tile_in_fp64(reduction job, fh_tile tile, int64_t begin,
@@ -203,6 +236,25 @@ static void multiply_total(workspace *work, int64_t i, fh_scaled factor) {
   work->positions[i] = product.exponent;
 }
 
+__attribute__((cold)) static void multiply_singly(reduction job, fh_tile tile, int64_t begin,
+                                                  int64_t end, workspace *work) {
+  job.stored_type = ACL_DOUBLE;
+  open_terms(&job);
+  if (job.spans_outputs) transpose_terms(&job);
+  for (int64_t i = 0; i < tile.width; i++) work->totals[i].real = 1;
+  const bool across = job.spans_outputs;
+  const fh_patch all = across ? (fh_patch){begin, end - begin, tile.start, tile.width}
+                              : (fh_patch){tile.start, tile.width, begin, end - begin};
+  for (int64_t row = 0; row < all.count; row++) {
+    for (int64_t done = 0; done < all.n; done += STRIP) {
+      const int64_t n = fh_min(STRIP, all.n - done);
+      const double *x = fh_row_read(&job.input, fh_row(&job.input, all.first + row),
+                                    all.start + done, n, work->x);
+      for (int64_t i = 0; i < n; i++) multiply_total(work, across ? i : row, (fh_scaled){x[i]});
+    }
+  }
+}
+
 // A vector's lane can leave the range and come back with bits missing, which only the flags show.
 // The factors are then taken again, one at a time.
 static void multiply_tile(const reduction *job, fh_tile tile, int64_t begin, int64_t end,
@@ -210,29 +262,18 @@ static void multiply_tile(const reduction *job, fh_tile tile, int64_t begin, int
   memset(work->positions, 0, tile.width * sizeof(int64_t));
   feclearexcept(FE_OVERFLOW | FE_UNDERFLOW);
   fold_tile(job, tile, begin, end, work);
-  if (!fetestexcept(FE_OVERFLOW | FE_UNDERFLOW)) return;
-  for (int64_t i = 0; i < tile.width; i++) work->totals[i].real = 1;
-  const bool across = job->spans_outputs;
-  const fh_patch all = across ? (fh_patch){begin, end - begin, tile.start, tile.width}
-                              : (fh_patch){tile.start, tile.width, begin, end - begin};
-  for (int64_t row = 0; row < all.count; row++) {
-    for (int64_t done = 0; done < all.n; done += STRIP) {
-      const int64_t n = fh_min(STRIP, all.n - done);
-      const double *x = fh_row_read(&job->input, fh_row(&job->input, all.first + row),
-                                    all.start + done, n, work->x);
-      for (int64_t i = 0; i < n; i++) multiply_total(work, across ? i : row, (fh_scaled){x[i]});
-    }
-  }
+  if (fetestexcept(FE_OVERFLOW | FE_UNDERFLOW)) multiply_singly(*job, tile, begin, end, work);
 }
 
 static double norm_from_total(double total, double order) {
-  if (order == 2) return sqrt(total);
   return order == 0 || order == 1 || isinf(order) ? fabs(total) : pow(total, 1 / order);
 }
 
 static void store_tile(const reduction *job, fh_tile tile, workspace *work) {
   const fh_reduce_params *params = &job->params;
-  if (params->op == FH_REDUCE_NORM) {
+  if (job->sums_squares) {
+    job->kernels->square_roots(work->totals, tile.width);
+  } else if (params->op == FH_REDUCE_NORM) {
     for (int64_t i = 0; i < tile.width; i++) {
       work->totals[i].real = norm_from_total(work->totals[i].real, params->order);
     }
@@ -260,6 +301,7 @@ static void fold_parts(void *context, int64_t begin, int64_t end, void *scratch)
     const fh_tile tile = fh_tile_at(&job->tiling, item % job->tiling.count);
     const int64_t part = item / job->tiling.count, first = part * job->part_length;
     const int64_t last = fh_min(first + job->part_length, job->length);
+    if (job->sums_squares && fetestexcept(FE_UNDERFLOW)) feclearexcept(FE_UNDERFLOW);
     (job->is_scaled ? multiply_tile : fold_tile)(job, tile, first, last, scratch);
     if (has_left_range(job, tile, scratch)) fold_tile_in_fp64(*job, tile, first, last, scratch);
     if (job->parts == 1) {
@@ -313,10 +355,11 @@ static void choose_fold(reduction *job, bool has_factor) {
   } else if (job->params.op != FH_REDUCE_NORM || isinf(order)) {
     job->fold = FH_FOLD_MAX;
   } else {
-    job->fold = order == 2 ? FH_FOLD_DOT : FH_FOLD_SUM;
+    job->fold = order != 2 ? FH_FOLD_SUM : has_factor ? FH_FOLD_DISTANCE : FH_FOLD_DOT;
     if (order != 0 && order != 1 && order != 2) job->type = ACL_DOUBLE;
   }
   job->takes_magnitudes = job->params.op == FH_REDUCE_NORM && order != 2;
+  job->sums_squares = job->params.op == FH_REDUCE_NORM && order == 2;
   job->gives_positions = fh_gives_position(job->params.op);
   job->is_scaled = job->fold == FH_FOLD_PRODUCT && job->type == ACL_DOUBLE;
   job->wide_type = job->type == ACL_INT64 ? ACL_INT64 : ACL_DOUBLE;
@@ -388,7 +431,9 @@ static void run_reduce(const fh_step *step, const fh_cpu_context *context) {
     open_terms(&job);
   }
   cut_work(&job);
-  if (has_weight_per_tile(&job)) job.fold = FH_FOLD_WEIGHTED;
+  if (has_weight_per_tile(&job)) {
+    job.fold = job.sums_squares ? FH_FOLD_DISTANCE_FROM_POINT : FH_FOLD_WEIGHTED;
+  }
   job.part_totals = context->shared_scratch;
   job.part_positions = (int64_t *)(job.part_totals + 2 * ENOUGH_TASKS * TILE);
 

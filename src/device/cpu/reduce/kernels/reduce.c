@@ -37,6 +37,12 @@ FH_INLINE lanes absorb(aclDataType type, fh_fold fold, lanes total, const void *
   const lanes next = lanes_load(type, x, i, n);
   if (fold == FH_FOLD_DOT) return lanes_fma(type, next, lanes_load(type, y, i, n), total);
   if (fold == FH_FOLD_WEIGHTED) return lanes_fma(type, next, lanes_broadcast(type, y, 0), total);
+  if (fold == FH_FOLD_DISTANCE || fold == FH_FOLD_DISTANCE_FROM_POINT) {
+    const lanes gap = lanes_sub(
+        type, next,
+        fold == FH_FOLD_DISTANCE ? lanes_load(type, y, i, n) : lanes_broadcast(type, y, 0));
+    return lanes_fma(type, gap, gap, total);
+  }
   if (fold == FH_FOLD_SUM) return lanes_add(type, total, next);
   return merge(type, fold, total, lanes_first(type, n, next, identity(type, fold)));
 }
@@ -139,6 +145,10 @@ FH_INLINE void fold_in(direction way, aclDataType type, const fh_terms *terms, v
     fold_as(way, type, FH_FOLD_DOT, terms, totals, resumes);
   } else if (terms->fold == FH_FOLD_WEIGHTED && type != ACL_INT64 && way == ACROSS) {
     fold_as(way, type, FH_FOLD_WEIGHTED, terms, totals, resumes);
+  } else if (terms->fold == FH_FOLD_DISTANCE && type != ACL_INT64) {
+    fold_as(way, type, FH_FOLD_DISTANCE, terms, totals, resumes);
+  } else if (terms->fold == FH_FOLD_DISTANCE_FROM_POINT && type != ACL_INT64 && way == ACROSS) {
+    fold_as(way, type, FH_FOLD_DISTANCE_FROM_POINT, terms, totals, resumes);
   } else {
     fold_as(way, type, FH_FOLD_SUM, terms, totals, resumes);
   }
@@ -303,6 +313,14 @@ static void divide(fh_wide *x, int64_t n, double divisor) {
   for (; i < n; i++) x[i].real /= divisor;
 }
 
+static void square_roots(fh_wide *x, int64_t n) {
+  for (int64_t i = 0; i < n; i += VF64_LANES) {
+    const int64_t count = fh_min(VF64_LANES, n - i);
+    lanes_store(ACL_DOUBLE, x, i, count,
+                (lanes)vf64_sqrt((vf64)lanes_load(ACL_DOUBLE, x, i, count)));
+  }
+}
+
 static bool are_in_range(const fh_wide *totals, int64_t n, double least) {
   vi64 fits = vi64_splat(-1);
   for (int64_t i = 0; i < n; i += VF64_LANES) {
@@ -315,5 +333,5 @@ static bool are_in_range(const fh_wide *totals, int64_t n, double least) {
   return !vi32_any((vi32)~fits);
 }
 
-const fh_reduce_kernels FH_TARGETED(fh_reduce_kernel_sets) = {along,      across, track,       find,
-                                                              magnitudes, divide, are_in_range};
+const fh_reduce_kernels FH_TARGETED(fh_reduce_kernel_sets) = {
+    along, across, track, find, magnitudes, divide, square_roots, are_in_range};

@@ -10,8 +10,10 @@
 
 typedef enum {
   FH_FOLD_SUM,
-  FH_FOLD_DOT,       // of x and y; for floats alone
-  FH_FOLD_WEIGHTED,  // the same for `across`, where each row of y is a single weight
+  FH_FOLD_DOT,                  // of x and y; for floats alone
+  FH_FOLD_WEIGHTED,             // the same for `across`, where each row of y is a single weight
+  FH_FOLD_DISTANCE,             // the sum of the squares of x - y; for floats alone
+  FH_FOLD_DISTANCE_FROM_POINT,  // the same for `across`, where each row of y is one coordinate
   FH_FOLD_MAX,
   FH_FOLD_MIN,
   FH_FOLD_PRODUCT,  // for ACL_DOUBLE and ACL_INT64; `along` also multiplies ACL_FLOAT, in FP64
@@ -50,6 +52,7 @@ typedef struct {
   void (*magnitudes)(aclDataType type, void *out, const void *x, int64_t n, double order);
 
   void (*divide)(fh_wide *x, int64_t n, double divisor);
+  void (*square_roots)(fh_wide *x, int64_t n);
 
   // Whether every total is finite, and at least `least` in magnitude.
   bool (*are_in_range)(const fh_wide *totals, int64_t n, double least);
