@@ -54,7 +54,7 @@ fh_taps fh_nearest_exact_filter(fh_call *call, fh_resizing axis) {
 // A tap's weight, by its distance from the place that is sampled.
 typedef double profile(double distance);
 
-static double triangle(double distance) { return fmax(1 - distance, 0); }
+static double triangle(double distance) { return distance < 1 ? 1 - distance : 0; }
 
 // Keys's cubic, with slope `a` at a distance of 1.
 static double keys(double x, double a) {
@@ -66,13 +66,15 @@ static double sharp_cubic(double distance) { return keys(distance, -0.75); }
 static double catmull_rom(double distance) { return keys(distance, -0.5); }
 
 // The 2 * radius taps around each place. Those beyond the edge add their weight to it.
-static fh_taps interpolate(fh_call *call, fh_resizing axis, int radius, profile *weigh) {
+FH_INLINE fh_taps interpolate(fh_call *call, fh_resizing axis, int radius, profile *weigh) {
   fh_taps taps = fh_allocate_taps(call, axis.from, axis.to, axis.to * 2 * radius);
   const double step = step_of(axis), centre = axis.aligns_corners ? 0 : 0.5;
   const int64_t last = axis.from - 1;
   for (int64_t i = 0; i < taps.to; i++) {
-    const double place = fmin(fma(step, (double)i + centre, -centre), (double)axis.from);
-    const int64_t low = fh_min((int64_t)floor(place), last) - radius + 1, high = low + 2 * radius;
+    const double exact = fma(step, (double)i + centre, -centre);
+    const double place = exact < (double)axis.from ? exact : (double)axis.from;
+    const int64_t below = place < 0 ? -1 : (int64_t)place;
+    const int64_t low = fh_min(below, last) - radius + 1, high = low + 2 * radius;
     const int64_t first = fh_max(low, 0);
     double *weights = taps.weights + i * 2 * radius;
     taps.spans[i] = (fh_resample_span){first, fh_min(high, axis.from) - first, i * 2 * radius};

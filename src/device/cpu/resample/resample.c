@@ -51,6 +51,7 @@ typedef struct {
   int64_t tile_width;  // of the input, and of the output
   int64_t blocks;      // of `tile_width` in a row of the output
   bool has_one_pass;
+  bool has_bare_rows;  // there is nothing to fold down, as in one dimension
 } resampler;
 
 // Some columns of the output, and the input's columns [low, high) that they need.
@@ -98,9 +99,34 @@ static void fold_slice(const resampler *job, fh_lines to, const fh_cursor *row, 
   job->kernels->from_image(job->input->dtype, to, input_at(job, row, low), &pass);
 }
 
+// Where each row of a group lies in an operand, from `column`. The last stands in for any that the
+// group lacks.
+static void list_group(const resampler *job, const group *rows, int operand, char *data,
+                       int64_t size, int64_t column, char **places) {
+  const int axis = job->rows.rank - 1;
+  const int64_t step = job->rows.stride[operand][axis] * size;
+  if (rows->first.index[axis] + rows->count <= job->rows.shape[axis]) {
+    char *first = data + (rows->first.offset[operand] + column) * size;
+    for (int64_t i = 0; i < rows->count; i++) places[i] = first + i * step;
+  } else {
+    fh_cursor row = rows->first;
+    for (int64_t i = 0; i < rows->count; i++, fh_cursor_next(&row, &job->rows)) {
+      places[i] = data + (row.offset[operand] + column) * size;
+    }
+  }
+  for (int64_t i = rows->count; i < FH_RESAMPLE_ROWS; i++) places[i] = places[i - 1];
+}
+
 // Returns a line of `lanes` for each of the input's columns [low, high).
 static fh_lines fold_down(const resampler *job, buffers *memory, const group *rows, int64_t low,
                           int64_t high) {
+  if (job->has_bare_rows) {
+    char *starts[FH_RESAMPLE_ROWS];
+    const fh_dtype dtype = job->input->dtype;
+    list_group(job, rows, FH_RESAMPLE_INPUT, job->input_data, fh_dtype_size(dtype), low, starts);
+    job->kernels->from_rows(dtype, memory->columns.values, (const char **)starts, high - low);
+    return lines_of(job, &memory->columns, 0, job->lanes);
+  }
   const int64_t pitch = fh_round_up(high - low, FH_RESAMPLE_ROWS);
   fh_cursor row = rows->first;
   for (int64_t done = 0, run; done < rows->count; done += run) {
@@ -170,13 +196,12 @@ static void make_rows(const resampler *job, buffers *memory, const group *rows, 
   const fh_lines to = lines_of(job, &memory->results, 0, job->lanes);
   fold_tile(job, memory, rows, part, to);
   char *outs[FH_RESAMPLE_ROWS], *places[FH_RESAMPLE_ROWS];
-  fh_cursor row = rows->first;
-  for (int64_t i = 0; i < rows->count; i++, fh_cursor_next(&row, &job->rows)) {
-    outs[i] = out_at(job, &row, part.start);
-    places[i] = place_at(job, &row, part.start);
-  }
-  job->kernels->to_rows(job->out->dtype, outs, rows->count, to.values, part.count);
-  if (to.places) job->kernels->to_rows(ACL_FLOAT, places, rows->count, to.places, part.count);
+  const fh_dtype dtype = job->out->dtype;
+  list_group(job, rows, FH_RESAMPLE_OUT, job->out_data, fh_dtype_size(dtype), part.start, outs);
+  job->kernels->to_rows(dtype, outs, rows->count, to.values, part.count);
+  if (!to.places) return;
+  list_group(job, rows, FH_RESAMPLE_PLACES, job->place_data, sizeof(int32_t), part.start, places);
+  job->kernels->to_rows(ACL_FLOAT, places, rows->count, to.places, part.count);
 }
 
 // As many columns from `start` as the buffers have room for, and at least one.
@@ -204,7 +229,7 @@ static void make_blocks(void *context, int64_t begin, int64_t end, void *scratch
     const int64_t first_row = item / job->blocks * job->rows_in_group;
     group rows;
     rows.count = fh_min(job->rows_in_group, job->row_count - first_row);
-    fh_cursor_seek(&rows.first, &job->rows, ROW_RANK, first_row);
+    fh_cursor_seek(&rows.first, &job->rows, job->rows.rank, first_row);
     const int64_t start = item % job->blocks * job->tile_width;
     const int64_t stop = fh_min(start + job->tile_width, width);
     for (int64_t column = start; column < stop; column += part.count) {
@@ -222,6 +247,9 @@ static void list_rows(resampler *job) {
   fh_nest_add(&job->rows, job->out->stride, 1);
   if (job->places) fh_nest_add(&job->rows, job->places->stride, 1);
   job->row_count = fh_nest_count(&job->rows);
+  job->has_bare_rows =
+      job->params->first_axis == WIDTH && !job->params->channels_last && !job->places;
+  if (job->has_bare_rows) fh_nest_merge(&job->rows);
 }
 
 static char *data_of(const fh_step *step, int operand, char *const *bases) {

@@ -164,6 +164,39 @@ static void to_columns(void *columns, const void *rows, int64_t pitch, int64_t n
   }
 }
 
+SIMD_INLINE void load_tile(aclDataType type, float *to, const char *const *rows, int64_t column,
+                           int64_t n) {
+  vf32 tile[VF32_LANES];
+#pragma GCC unroll 16
+  for (int i = 0; i < VF32_LANES; i++) {
+    prefetch_l2(rows[i] + column * stored_size(type) + AHEAD);
+    tile[i] = (vf32)lanes_load(type, rows[i], column, n);
+  }
+  vf32_transpose(tile);
+#pragma GCC unroll 16
+  for (int i = 0; i < VF32_LANES; i++) vf32_store(to + (column + i) * FH_RESAMPLE_ROWS, tile[i]);
+}
+
+SIMD_INLINE void load_rows(aclDataType type, float *columns, const char *const *rows, int64_t n) {
+  for (int64_t row = 0; row < FH_RESAMPLE_ROWS; row += VF32_LANES) {
+    int64_t column = 0;
+    for (; column + VF32_LANES <= n; column += VF32_LANES) {
+      load_tile(type, columns + row, rows + row, column, VF32_LANES);
+    }
+    if (column < n) load_tile(type, columns + row, rows + row, column, n - column);
+  }
+}
+
+static void from_rows(aclDataType type, void *columns, const char *const *rows, int64_t n) {
+  if (type == ACL_FLOAT16) {
+    load_rows(ACL_FLOAT16, columns, rows, n);
+  } else if (type == ACL_BF16) {
+    load_rows(ACL_BF16, columns, rows, n);
+  } else {
+    load_rows(ACL_FLOAT, columns, rows, n);
+  }
+}
+
 SIMD_INLINE void store_tile(aclDataType type, char *const *rows, int64_t count, const float *from,
                             int64_t column, int64_t n, int64_t ahead) {
   vf32 tile[VF32_LANES];
@@ -201,4 +234,4 @@ static void to_rows(aclDataType type, char *const *rows, int64_t count, const vo
 }
 
 const fh_resample_kernels FH_TARGETED(fh_resample_kernel_sets) = {from_image, from_buffer,
-                                                                  to_columns, to_rows};
+                                                                  to_columns, from_rows, to_rows};

@@ -40,6 +40,7 @@ typedef struct {
   // Between rows of n elements, and n columns of FH_RESAMPLE_ROWS. Scratch memory is read and
   // written in whole tiles. With FLOAT they move any 32 bits.
   void (*to_columns)(void *columns, const void *rows, int64_t pitch, int64_t n);
+  void (*from_rows)(aclDataType type, void *columns, const char *const *rows, int64_t n);
   void (*to_rows)(aclDataType type, char *const *rows, int64_t count, const void *columns,
                   int64_t n);
 } fh_resample_kernels;
