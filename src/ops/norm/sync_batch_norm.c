@@ -65,16 +65,19 @@ void fh_plan_batch_norm_gather_stats_with_counts(
 void fh_plan_sync_batch_norm_gather_stats(fh_call *call,
                                           const fh_sync_batch_norm_gather_stats_args *args) {
   const fh_view *sums = args->sum;
-  if (!fh_expect_shape(call, args->square_sum, 2, sums->shape)) return;
+  fh_per_channel mean, invstd, running_mean, running_var;
+  if (!fh_expect_shape(call, args->square_sum, 2, sums->shape) ||
+      !fh_expect_per_channel(call, args->mean_out, sums, &mean) ||
+      !fh_expect_per_channel(call, args->invstd_out, sums, &invstd) ||
+      !fh_expect_per_channel(call, args->running_mean, sums, &running_mean) ||
+      !fh_expect_per_channel(call, args->running_var, sums, &running_var)) {
+    return;
+  }
   const fh_view total = emit_total_count(call, args->counts);
-  fh_statistics found;
-  found.mean = emit_gathered(call, sums);
-  found.variance = emit_gathered(call, args->square_sum);
-  fh_emit_statistics_from_sums(call, &found.mean, &found.variance, &total, &found.mean,
-                               &found.variance);
-  emit_mean_and_invstd(call, sums, found, args->eps, args->mean_out, args->invstd_out);
-  fh_emit_running_update(call, sums, found, &total, args->momentum, args->running_mean,
-                         args->running_var);
+  const fh_view sum = emit_gathered(call, sums), squares = emit_gathered(call, args->square_sum);
+  fh_emit_statistics_from_sums(call, &sum, &squares, &total, running_mean.values,
+                               running_var.values, args->momentum, args->eps, mean.values,
+                               invstd.values);
 }
 
 void fh_plan_batch_norm_elemt(fh_call *call, const fh_batch_norm_elemt_args *args) {
