@@ -49,7 +49,12 @@ record(
         None,
         None,
     ),
-    peer=lambda x, target, reduction: F.cross_entropy(x, target, reduction=reduction),
+    peer=lambda x, target, reduction: (
+        F.nll_loss(logs := x.log_softmax(1), target, reduction=reduction),
+        logs,
+        None,
+        None,
+    ),
     scale=1,
     ulps=8,
     nonzero="n",

@@ -96,6 +96,16 @@ def linear(x, w, dtypes, bias=None, scale=None, offset=None, rows=None, shift=No
     return result * (1 if rows is None else signed(rows.reshape(-1, 1))) + late
 
 
+def int_product(x, w, rows, scale):
+    """As a peer: PyTorch's own INT8 product."""
+    return (torch._int_mm(x, w) * scale).mul_(rows[:, None])
+
+
+def int_products(x, w, rows, scale, sizes):
+    groups = x.split(sizes.tolist()), w, rows.split(sizes.tolist()), scale
+    return torch.cat([int_product(*group) for group in zip(*groups, strict=True)])
+
+
 def spans(group_list, list_type):
     """Each group's number and rows."""
     if list_type == 2:

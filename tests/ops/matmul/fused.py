@@ -1,12 +1,13 @@
 import torch
 from torch.nn import functional
 
-from harness import ABS, BF16, F16, F32, I8, I32, Out, T, call, data, record
+from harness import ABS, BF16, F16, F32, I8, I32, I64, Out, T, call, data, record, through_fp32
 from ops.matmul._linear import (
     ACTIVATIONS,
     by_groups,
     codes,
     counts,
+    int_products,
     linear,
     packed,
     saturated,
@@ -171,6 +172,12 @@ record(
     reference=ffn_as(size=False),
     scale=ffn_as(size=True),
     out_dtype=lambda dtype: F16 if dtype == I8 else dtype,
+    timed=call(T(512, 512), T(512, 2048), T(2048, 512), None, T(2048), T(512), activation="gelu"),
+    peer=through_fp32(
+        lambda x, weight1, weight2, bias1, bias2: bias2.addmm(
+            functional.gelu(bias1.addmm(x, weight1)), weight2
+        )
+    ),
     nonzero="k n",
     samples=[
         lambda m, k, n, kind=("gelu", "relu", "fastgelu", "silu"): call(
@@ -274,12 +281,29 @@ def routing(x, weight, scale, targets=(0, 3, 1, 1, 3, 0, 2, 99), **options):
     return call(x, weight, scale, **per_row, **options)
 
 
+def routed_quickly(x, weight, scale, pertokenScale, groupList, logit, rowIndex):
+    rows = int_products(x, weight, pertokenScale * logit, scale, groupList)
+    return rows.new_zeros(4, rows.shape[1]).index_add_(0, rowIndex, rows)
+
+
+LARGE_SIZES = counts(100, 28, 256, 128)
 for form in ("V2", "V3", "WeightNz", "WeightNzV2"):
     record(
         f"GroupedMatmulFinalizeRouting{form}",
         reference=routed_as(size=False),
         scale=routed_as(size=True),
         out_dtype=F32,
+        timed=call(
+            codes(512, 512),
+            codes(4, 512, 1024),
+            scales(4, 1024),
+            pertokenScale=scales(512),
+            logit=scales(512),
+            rowIndex=T(512, dtype=I64, values=(0, 4)),
+            groupList=LARGE_SIZES,
+            groupListType=1,
+        ),
+        peer=routed_quickly,
         samples=[
             lambda k, n: routing(
                 codes(8, k),
@@ -321,6 +345,13 @@ def swiglu_quant_v2(
     return swiglu_quant(x, weight[0], weightScale[0], xScale, groups, dtypes, bias, smoothScale)
 
 
+def swiglu_quickly(x, weight, scale, rows, sizes):
+    first, second = int_products(x, weight, rows, scale, sizes).chunk(2, -1)
+    gated = functional.silu(first).mul_(second)
+    scale = gated.abs().amax(-1) / 127
+    return gated.div_(scale[:, None]), scale
+
+
 def fixed(*shape, low=-128, high=128, dtype=I8):
     """The same in every run, so that no result lies on a tie by chance."""
     return data(torch.randint(low, high, shape, generator=torch.Generator().manual_seed(1)), dtype)
@@ -342,6 +373,17 @@ for name in ("GroupedMatmulSwigluQuantV2", "GroupedMatmulSwigluQuantWeightNzV2")
         **SWIGLU,
         out_dtype={"output": I8, "outputScale": F32},
         reference=swiglu_quant_v2,
+        timed=call(
+            codes(512, 512),
+            [codes(4, 512, 1024)],
+            [scales(4, 1024)],
+            xScale=scales(512),
+            groupList=LARGE_SIZES,
+            groupListType=1,
+        ).judged(quantised=True),
+        peer=lambda x, weight, weightScale, xScale, groupList: swiglu_quickly(
+            x, weight[0], weightScale[0], xScale, groupList
+        ),
         big=call(
             fixed(64, 512),
             [fixed(2, 512, 16)],
@@ -388,6 +430,7 @@ record(
         *swiglu_quant(x, weight, weightScale, xScale, spans(groupList, 0), dtypes),
         torch.zeros((), dtype=torch.float64),
     ),
+    timed="it has the steps of GroupedMatmulSwigluQuantV2, which is timed",
     big=call(
         fixed(64, 512), fixed(2, 512, 16), None, None, powers(2, 16), powers(64), counts(40, 64)
     ),

@@ -106,6 +106,10 @@ record(
     dtypes=(F16, BF16),
     reference=first,
     scale=first_size,
+    timed=call([T(512, 512)], [T(512, 1024), T(512, 1024)], groupList=[100, 512], splitItem=3),
+    peer=through_fp32(
+        lambda x, weight: torch.cat([x[0][:100] @ weight[0], x[0][100:] @ weight[1]])
+    ),
     samples=[
         lambda m, k, n, split=(3, 1): call(
             [T(m + 2, k)], [T(k, n), T(k, n), T(k, n)], groupList=[2, 2, m + 2], splitItem=split
@@ -260,6 +264,9 @@ record(
     "GroupedMatmulAddV2",
     dtypes=(BF16,),
     reference=lambda x, weight, groupList, yRef: added(x, weight, groupList, yRef, True, 1),
+    peer=lambda x, weight, groupList, yRef: added(
+        x.float(), weight.float(), groupList, yRef, True, 1
+    ),
     scale=ABS,
     samples=[
         lambda m, n: call(T(18, m), T(18, n), SIZES, T(4, m, n, dtype=F32), True, False, 2, 1)

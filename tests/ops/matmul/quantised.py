@@ -5,6 +5,7 @@ from ops.matmul._linear import (
     ACTIVATIONS,
     codes,
     exponents,
+    int_product,
     linear,
     packed,
     saturated,
@@ -81,9 +82,7 @@ QUANT_MATMUL = {
     "scale": quant_matmul_size,
     "out_dtype": F16,
     "timed": per_token(512, 1024, 1024),
-    "peer": lambda x1, x2, x1Scale, x2Scale: (torch._int_mm(x1, x2) * x2Scale).mul_(
-        x1Scale[:, None]
-    ),
+    "peer": lambda x1, x2, x1Scale, x2Scale: int_product(x1, x2, x1Scale, x2Scale),
 }
 
 record(
@@ -162,6 +161,8 @@ for name in ("FusedQuantMatmul", "FusedQuantMatmulWeightNz"):
         scale=lambda x1, x2, x1Scale, x2Scale, bias, dtypes: before_gelu(
             x1, x2, x1Scale, x2Scale, bias, dtypes, size=True
         ),
+        timed=per_token(512, 1024, 1024, fusedOpType="gelu_erf"),
+        peer=lambda x1, x2, x1Scale, x2Scale: ACTIVATIONS[3](int_product(x1, x2, x1Scale, x2Scale)),
         samples=[
             lambda m, k, n, kind=("gelu_erf", "gelu_tanh"): call(
                 codes(m, k), codes(k, n), T(m, dtype=F32), scales(n), bias=sums(n), fusedOpType=kind
@@ -176,6 +177,17 @@ record(
     "QuantMatmulReduceSumWeightNz",
     out_dtype=BF16,
     reference=lambda x1, x2, x1Scale, x2Scale: ((x1 @ x2) * x1Scale[..., None]).sum(0) * x2Scale,
+    timed=call(
+        codes(4, 256, 512),
+        codes(4, 512, 1024),
+        scales(4, 256),
+        scales(1024, dtype=BF16),
+        groupSize=-1,
+        dims=[0],
+    ),
+    peer=lambda x1, x2, x1Scale, x2Scale: sum(
+        int_product(*each, x2Scale.float()) for each in zip(x1, x2, x1Scale, strict=True)
+    ),
     scale=ABS,
     samples=[
         lambda b, m, k, n: call(
@@ -211,6 +223,9 @@ for name in ("WeightQuantBatchMatmulV3", "WeightQuantBatchMatmulNz"):
             x, weight, antiquantScale, antiquantOffset, None, bias, dtypes, size=True
         ),
         out_dtype=lambda dtype: dtype,
+        peer=lambda x, weight, antiquantScale, bias: torch.addcmul(
+            bias, x.float() @ weight.float(), antiquantScale
+        ),
         nonzero="k",
         samples=[
             lambda m, k, n: call(T(2, m, k), codes(k, n), scales(n), bias=T(n)),

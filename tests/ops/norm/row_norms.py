@@ -88,6 +88,7 @@ record(
     "AddRmsNormCast",
     dtypes=(BF16, F16),
     reference=add_rms_norm_cast,
+    peer=lambda x1, x2, gamma, eps: add_rms_norm_cast(x1.float(), x2, gamma, eps),
     out_dtype={"y1": F32, "rstd": F32},
     values=eighths,
     samples=[lambda m, n: call(T(m, n), T(m, n), T(n), EPS)],
