@@ -25,6 +25,13 @@ FH_INLINE void elements_of(char *to, const char *from, fh_plane plane, int width
   }
 }
 
+// A line that a run only partly covers must be read, and streaming hides it from the prefetcher.
+static bool suits_streaming(const char *to, const fh_plane *plane) {
+  const bool is_aligned =
+      ((uintptr_t)to | plane->bytes | plane->to_row | plane->to_column) % CACHE_LINE == 0;
+  return plane->bytes >= (is_aligned ? 1 : 8) * MIN_STREAMED_RUN;
+}
+
 static void copy_runs(char *to, const char *from, const fh_plane *plane) {
   if (plane->bytes == 1) {
     elements_of(to, from, *plane, 1);
@@ -34,7 +41,7 @@ static void copy_runs(char *to, const char *from, const fh_plane *plane) {
     elements_of(to, from, *plane, 4);
   } else if (plane->bytes == 8) {
     elements_of(to, from, *plane, 8);
-  } else if (plane->stream && plane->bytes >= MIN_STREAMED_RUN) {
+  } else if (plane->stream && suits_streaming(to, plane)) {
     runs_of(to, from, *plane, plane->bytes, true);
   } else {
     runs_of(to, from, *plane, plane->bytes, false);
