@@ -1,7 +1,7 @@
 #include "plan/executor.h"
 
 #include "plan/adapt.h"
-#include "plan/verdict.h"
+#include "plan/judge.h"
 #include "runtime/launch.h"
 #include "tensor/descriptor.h"
 

@@ -1,10 +1,7 @@
-// Whether the named chip accepts a call.
+// What foothillGetChipVerdict says of a thread's last call.
 #pragma once
 
-#include "plan/call.h"
-
-// Holds a planned call to its operator's rules: refuses it, or remarks on what is in doubt.
-void fh_judge_on_chip(fh_call *call);
+#include "plan/observer.h"
 
 // The thread's verdict starts as legal, and keeps the gravest remark about the chip.
 void fh_reset_verdict(void);

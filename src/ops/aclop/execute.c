@@ -6,7 +6,7 @@
 #include "ops/aclop/aclop.h"
 #include "plan/bind.h"
 #include "plan/executor.h"
-#include "plan/verdict.h"
+#include "plan/judge.h"
 #include "tensor/descriptor.h"
 
 static const fh_aclop *operator_named(const char *name) {
