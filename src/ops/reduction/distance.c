@@ -79,17 +79,44 @@ static void emit_distances(fh_call *call, const fh_view *out, const pairs *all, 
   }
 }
 
+// The pairs need an axis of their own. Where none is free, the first axis is taken a part at a
+// time.
+static bool has_parts(const fh_view *view) { return view->rank == FH_MAX_RANK; }
+
+static int64_t parts_in(const fh_view *view) { return has_parts(view) ? view->shape[0] : 1; }
+
+static fh_view part_of(const fh_view *view, int64_t part) {
+  return has_parts(view) ? fh_view_select(view, 0, view->shape[0] == 1 ? 0 : part) : *view;
+}
+
+// How many parts to plan. One of an empty `batched` is enough to check the other axes.
+static int64_t expect_parts(fh_call *call, const fh_view *x1, const fh_view *x2,
+                            const fh_view *batched) {
+  const int64_t parts = parts_in(x1) == 1 ? parts_in(x2) : parts_in(x1);
+  if (parts_in(batched) == parts && (parts_in(x2) == parts || parts_in(x2) == 1)) {
+    return fh_view_count(batched) == 0 ? fh_min(parts, 1) : parts;
+  }
+  fh_refuse(call, "x1 has shape %s and x2 %s; expected batches that broadcast to that of %s",
+            fh_shape_text(x1).text, fh_shape_text(x2).text, fh_shape_text(batched).text);
+  return 0;
+}
+
 void fh_plan_cdist(fh_call *call, const fh_cdist_args *args) {
-  pairs all;
-  fh_view out;
-  if (expect_order(call, args->p) && expect_pairs(call, args->x1, args->x2, &all) &&
-      fh_expect_shape_loosely(call, args->out, all.axis + 2, all.a.shape, &out) &&
-      fh_view_count(&out) > 0) {
-    emit_distances(call, &out, &all, args->p);
+  const int64_t parts = expect_parts(call, args->x1, args->x2, args->out);
+  for (int64_t i = 0; expect_order(call, args->p) && i < parts; i++) {
+    const fh_view x1 = part_of(args->x1, i), x2 = part_of(args->x2, i),
+                  part = part_of(args->out, i);
+    pairs all;
+    fh_view out;
+    if (expect_pairs(call, &x1, &x2, &all) &&
+        fh_expect_shape_loosely(call, &part, all.axis + 2, all.a.shape, &out) &&
+        fh_view_count(&out) > 0) {
+      emit_distances(call, &out, &all, args->p);
+    }
   }
 }
 
-void fh_plan_cdist_backward(fh_call *call, const fh_cdist_backward_args *args) {
+static void plan_gradient(fh_call *call, const fh_cdist_backward_args *args) {
   const double order = args->p == -1 ? INFINITY : args->p;
   pairs all;
   fh_view grad, distances, out;
@@ -126,6 +153,18 @@ void fh_plan_cdist_backward(fh_call *call, const fh_cdist_backward_args *args) {
     }
     const fh_view terms = fh_view_transpose(&slopes, axis + 1, axis + 2);
     fh_emit_sum(call, &sums, &terms, NULL, 1);
+  }
+}
+
+void fh_plan_cdist_backward(fh_call *call, const fh_cdist_backward_args *args) {
+  expect_parts(call, args->x1, args->x2, args->grad);
+  expect_parts(call, args->x1, args->x2, args->cdist);
+  const int64_t parts = expect_parts(call, args->x1, args->x2, args->out);
+  for (int64_t i = 0; i < parts && fh_call_ok(call); i++) {
+    const fh_view grad = part_of(args->grad, i), x1 = part_of(args->x1, i),
+                  x2 = part_of(args->x2, i);
+    const fh_view cdist = part_of(args->cdist, i), out = part_of(args->out, i);
+    plan_gradient(call, &(fh_cdist_backward_args){&grad, &x1, &x2, &cdist, args->p, &out});
   }
 }
 

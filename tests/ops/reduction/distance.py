@@ -26,6 +26,11 @@ record(
     samples=[
         lambda m, n, p=ORDERS: call(T(m, 24), T(n, 24), p, 2),
         call(T(2, 1, 3, 5), T(4, 7, 5), 2.0, 0).on(F32),
+        lambda batch=((3, 1, 2, 2, 1, 1), (1, 2, 1, 2, 1, 2), (2,)): call(
+            T(*batch, 3, 5), T(3, 2, 1, 2, 1, 2, 4, 5), 3.0, 0
+        ).on(F32),
+        call(T(2, *[1] * 7), T(3, *[1] * 7), 2.0, 0, out=Out(2, *[1] * 7)).rejected("broadcast"),
+        call(T(2, *[1] * 7), T(1, 1), 2.0, 0, out=Out(*[1] * 8)).rejected("broadcast"),
         lambda size=(1e30, 1e-30), p=(2.0, 12.0): (
             call(T(3, 5, values=(0, size)), T(4, 5, values=(-size, 0)), p, 0)
             .on(F32)
@@ -48,6 +53,7 @@ record(
     scale=lambda x2: x2.shape[-2],
     samples=[
         lambda m, n, p=(2.0, 1.0, 0.0, 3.0, 0.5, -1.0): call(x1=T(2, m, 6), x2=T(2, n, 6), p=p),
+        call(x1=T(3, 1, 2, 1, 1, 2, 3, 5), x2=T(1, 2, 1, 1, 2, 4, 5), p=2.0).on(F32),
     ],
     big=call(x1=T(200, 24), x2=T(150, 24), p=2.0),
     timed=call(x1=T(500, 64), x2=T(500, 64), p=2.0),
