@@ -5,11 +5,14 @@
 #include "base/arith.h"
 #include "ops/convolution/convolution.ops.h"
 #include "ops/convolution/window.h"
+#include "ops/pooling/unpool.h"
 #include "plan/convert.h"
+#include "plan/copy.h"
 #include "plan/map.h"
 #include "plan/tiles.h"
 
 enum { MOST_TILES = 32 };  // each has a step for every block of taps
+enum { FEW_WINDOWS = 512, SMALL_PLANE = 1 << 14, MANY_PLANES = 16 };
 
 // `places` overlaps itself. Its last axes, and those of `windows`, are pairs of [window, tap].
 static void emit_blocks(fh_call *call, const fh_view *places, const fh_view *windows, int axis) {
@@ -69,6 +72,41 @@ static void emit_fold(fh_call *call, const fh_view *out, const fh_view *values,
   }
 }
 
+// With few windows, a step for each tap would read memory in scraps.
+static bool has_small_planes(const fh_view *out, const fh_view *values, const fh_window *windows) {
+  double area = 1;
+  for (int i = 0; i < 2; i++) {
+    area *= (double)out->shape[2 + i] + (double)windows[i].before + (double)windows[i].after;
+  }
+  return out->dtype == values->dtype && fh_dtype_in(out->dtype, FH_FLOATS) && area <= SMALL_PLANE &&
+         windows[0].count * windows[1].count <= FEW_WINDOWS &&
+         out->shape[0] * out->shape[1] >= MANY_PLANES;
+}
+
+// `values` is [N, C, taps down, taps across, windows down, windows across], and is read in order.
+static void emit_plane_by_plane(fh_call *call, const fh_view *out, const fh_view *values,
+                                const fh_window *windows) {
+  fh_view padded = *out, ramp = fh_view_dense(ACL_INT64, 4, values->shape + 2);
+  for (int i = 0; i < 2; i++) padded.shape[2 + i] += windows[i].before + windows[i].after;
+  for (int i = 0; i < 2; i++) {
+    const int64_t step = i == 0 ? padded.shape[3] : 1;
+    ramp.stride[i] = windows[i].taps > 1 ? step * windows[i].dilation : 0;
+    ramp.stride[2 + i] = windows[i].count > 1 ? step * windows[i].stride : 0;
+  }
+  const fh_view listed = fh_add_like(call, ACL_INT32, &ramp);
+  fh_emit_list_places(call, &ramp, &listed);
+  const int64_t flat[] = {values->shape[0], values->shape[1], 1, fh_view_count(&ramp)};
+  const fh_view source = fh_emit_reshaped(call, values, 4, flat);
+  fh_view places = fh_emit_reshaped(call, &listed, 1, &flat[3]);
+  if (!fh_call_ok(call) || !fh_view_broadcast(&places, 4, flat, &places)) return;
+  if (fh_same_shape(&padded, out)) return fh_emit_unpool(call, out, &source, &places, 2, true);
+  fh_view sums = fh_add_like(call, out->dtype, &padded);
+  fh_emit_unpool(call, &sums, &source, &places, 2, true);
+  for (int i = 0; i < 2; i++)
+    sums = fh_view_slice(&sums, 2 + i, windows[i].before, out->shape[2 + i], 1);
+  fh_emit_copy(call, out, &sums);
+}
+
 void fh_plan_im2col_backward(fh_call *call, const fh_im2col_backward_args *args) {
   const fh_view *columns = args->grad_output;
   const int channel = columns->rank - 2;
@@ -95,6 +133,8 @@ void fh_plan_im2col_backward(fh_call *call, const fh_im2col_backward_args *args)
   const int64_t split[] = {values.shape[0], shape[channel],   windows[0].taps,
                            windows[1].taps, windows[0].count, windows[1].count};
   fh_view_reshape(&values, 6, split, &values);  // only splits axes, so succeeds
+  if (has_small_planes(&out, &values, windows))
+    return emit_plane_by_plane(call, &out, &values, windows);
   values = fh_view_permute(&values, (int[]){0, 1, 4, 2, 5, 3});
   emit_fold(call, &out, &values, windows, 2);
 }

@@ -1,8 +1,9 @@
 // A task clears a block of planes and fills it while it is still in the cache. A block is one plane
-// or, if the channels come last, all of an image's. Places may repeat, so the filling is scalar.
+// or, if the channels come last, all of an image's. Places may repeat, so most filling is scalar.
 #include "prim/unpool.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 #include "base/arith.h"
 #include "device/cpu/convert/convert.h"
@@ -10,7 +11,7 @@
 #include "device/cpu/pool.h"
 #include "prim/indexing.h"
 
-enum { BATCH, CHANNELS, PLACES, STRIP = 512 };
+enum { BATCH, CHANNELS, PLACES, STRIP = 512, RUN = 8 };
 enum { LARGEST_WIDENED_BLOCK = FH_SCRATCH_BYTES / sizeof(float) };
 
 typedef struct {
@@ -66,12 +67,42 @@ FH_INLINE bool fill(bool adds, bool is_wide, loose_float *out, const loose_float
   return is_good;
 }
 
+typedef float float_run __attribute__((vector_size(16), aligned(1)));
+typedef int32_t place_run __attribute__((vector_size(16), aligned(1)));
+
+static bool are_consecutive(const place_run places[2], int64_t limit) {
+  const int32_t first = places[0][0];
+  if (first < 0 || first > fh_min(limit, INT32_MAX) - RUN) return false;
+  const place_run wrong = (places[0] ^ (first + (place_run){0, 1, 2, 3})) |
+                          (places[1] ^ (first + (place_run){4, 5, 6, 7}));
+  uint64_t words[2];
+  memcpy(words, &wrong, sizeof words);
+  return (words[0] | words[1]) == 0;
+}
+
+// Places that all the planes share come from a window's geometry, and mostly in runs.
+static bool add_runs(loose_float *out, const loose_float *values, const char *places, int64_t n,
+                     int64_t limit) {
+  bool is_good = true;
+  for (int64_t i = 0; i < n; i += RUN, places += RUN * sizeof(int32_t)) {
+    if (i + RUN <= n && are_consecutive((const place_run *)places, limit)) {
+      float_run *sums = (float_run *)(out + *(const loose_int32 *)places);
+      sums[0] += *(const float_run *)(values + i);
+      sums[1] += *(const float_run *)(values + i + RUN / 2);
+    } else {
+      is_good &= fill(true, false, out, values + i, places, fh_min(RUN, n - i), limit, 1, 0);
+    }
+  }
+  return is_good;
+}
+
 static bool fill_strip(const unpooling *job, loose_float *out, const loose_float *values,
                        const char *places, int64_t n) {
   const int64_t limit = job->out->shape[PLACES], channels = job->channels, step = channels > 1;
   const bool is_wide = job->places->dtype == ACL_INT64;
   if (!job->adds) return fill(false, is_wide, out, values, places, n, limit, channels, step);
   if (is_wide) return fill(true, true, out, values, places, n, limit, channels, step);
+  if (!step && job->places->stride[CHANNELS] == 0) return add_runs(out, values, places, n, limit);
   return step ? fill(true, false, out, values, places, n, limit, channels, 1)
               : fill(true, false, out, values, places, n, limit, 1, 0);
 }
