@@ -24,19 +24,35 @@ typedef struct {
   fh_tiling panels;
 } systems;
 
+// Equations [i, i + count) of the system that starts at `first_row`.
+static void solve_rows(const systems *job, fh_tile tile, int64_t first_row, int64_t i, int count,
+                       char *scratch) {
+  char *panel = scratch + A_ROW_BYTES;
+  const int64_t pitch = tile.width * job->x.compute_size;
+  const void *a[FH_SOLVE_STACK];
+  for (int64_t row = i; row < i + count; row++) {
+    char *buffer = scratch + (row - i) * job->order * job->a.compute_size;
+    a[row - i] = fh_row_read(&job->a, fh_row(&job->a, first_row + row), 0, row + 1, buffer);
+    fh_row_gather(&job->b, fh_row(&job->b, first_row + row), tile.start, tile.width,
+                  panel + row * pitch);
+  }
+  fh_solve_kernel_sets[fh_cpu_isa()]->substitute(job->type, panel, tile.width, a, i, count,
+                                                 job->unit_diagonal);
+  for (int64_t row = i; row < i + count; row++) {
+    fh_row_scatter(&job->x, fh_row(&job->x, first_row + row), tile.start, tile.width,
+                   panel + row * pitch);
+  }
+}
+
 static void solve_panels(void *context, int64_t begin, int64_t end, void *scratch) {
   const systems *job = context;
-  const fh_solve_kernels *kernels = fh_solve_kernel_sets[fh_cpu_isa()];
-  char *panel = (char *)scratch + A_ROW_BYTES;
+  const bool has_room = FH_SOLVE_STACK * job->order * job->a.compute_size <= A_ROW_BYTES;
   for (int64_t item = begin; item < end; item++) {
     const fh_tile tile = fh_tile_at(&job->panels, item % job->panels.count);
-    const int64_t first_row = item / job->panels.count * job->order;
-    for (int64_t i = 0; i < job->order; i++) {
-      char *unknowns = panel + i * tile.width * job->x.compute_size;
-      const void *a = fh_row_read(&job->a, fh_row(&job->a, first_row + i), 0, i + 1, scratch);
-      fh_row_gather(&job->b, fh_row(&job->b, first_row + i), tile.start, tile.width, unknowns);
-      kernels->substitute(job->type, panel, tile.width, a, i, job->unit_diagonal);
-      fh_row_scatter(&job->x, fh_row(&job->x, first_row + i), tile.start, tile.width, unknowns);
+    for (int64_t i = 0; i < job->order;) {
+      const int count = has_room && i + FH_SOLVE_STACK <= job->order ? FH_SOLVE_STACK : 1;
+      solve_rows(job, tile, item / job->panels.count * job->order, i, count, scratch);
+      i += count;
     }
   }
 }

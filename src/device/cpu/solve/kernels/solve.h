@@ -6,10 +6,13 @@
 
 #include "acl/acl_base.h"
 
+// So many equations share each load of the unknowns that are already solved.
+enum { FH_SOLVE_STACK = 4 };
+
 typedef struct {
-  // In the dense x[row + 1][width], rows above `row` are solved and `row` holds its right-hand
-  // side. Solves that too, given a[0..row] of the matrix's row; a[row] is not read for a unit
-  // diagonal.
-  void (*substitute)(aclDataType type, void *x, int64_t width, const void *a, int64_t row,
-                     bool unit_diagonal);
+  // In the dense x[row + count][width], rows above `row` are solved and the rest hold their
+  // right-hand sides. Solves those too, given the matrix's rows as far as the diagonal, which is
+  // not read if it is a unit one. `count` is 1 or FH_SOLVE_STACK.
+  void (*substitute)(aclDataType type, void *x, int64_t width, const void *const *a, int64_t row,
+                     int count, bool unit_diagonal);
 } fh_solve_kernels;
