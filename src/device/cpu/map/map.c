@@ -79,9 +79,12 @@ static bool overwrites_too_soon(const fh_map_job *job, const uint32_t *read_afte
 static bool has_short_rows(const fh_map_job *job) {
   const fh_map_program *program = job->program;
   if (job->tiling.rows == 1) return false;
-  // With one function and nothing to convert, the interpreter takes many short rows in one call.
-  const bool is_bare = program->length == program->input_count + 1 &&
-                       job->fused_dtype == ACL_FLOAT && job->repeats == 0;
+  // With one function and nothing to move, the interpreter takes many short rows in one call.
+  bool is_bare = program->length == program->input_count + 1 && job->fused_dtype == ACL_FLOAT &&
+                 job->repeats == 0;
+  for (int i = 0; i < program->operand_count; i++) {
+    is_bare &= job->tiling.row_stride[i] == 0 || job->tiling.row_stride[i] == job->tiling.columns;
+  }
   return is_bare ? job->tiling.columns < FH_MAP_SHORT_ROW
                  : job->tiling.columns * program->operand_count < SHORTEST_FUSED_ROW;
 }

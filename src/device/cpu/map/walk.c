@@ -6,7 +6,7 @@ enum {
   CACHE_LINE = 64,
   SHORT_RUN_BYTES = 2048,
   CACHED_BYTES = 1 << 20,  // an operand that reaches no farther may well be in L2
-  BYTES_AHEAD = 2048,
+  BYTES_AHEAD = 8192,
 };
 
 static int64_t tile_bytes(const fh_map_job *job, int operand) {

@@ -384,7 +384,9 @@ static bool should_span_outputs(const reduction *job) {
 static void cut_work(reduction *job) {
   int64_t least_part = PART_ELEMENTS;
   if (job->spans_outputs) {
-    job->tiling = fh_tiling_of(&job->input.inner, TILE);
+    // Even a short run is worth a tile if many rows of it can be read where they lie.
+    const bool is_deep = job->input.inner.stride[0] == 1 && job->input.outer.shape[0] >= BLOCK / 2;
+    job->tiling = (is_deep ? fh_tiling_by_runs : fh_tiling_of)(&job->input.inner, TILE);
     least_part = fh_max(PART_ELEMENTS / job->tiling.width, 2 * BLOCK);
   } else {
     // Enough outputs to share the cost of storing them.

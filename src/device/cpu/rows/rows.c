@@ -133,10 +133,18 @@ void fh_patch_scatter(const fh_rows *rows, fh_patch patch, fh_strips values) {
   }
 }
 
-fh_tiling fh_tiling_of(const fh_axes *axes, int64_t widest) {
-  const int64_t run = axes->shape[0] >= SHORTEST_TILED_RUN ? axes->shape[0] : axes->count;
+static fh_tiling cut_runs(const fh_axes *axes, int64_t run, int64_t widest) {
   const int64_t tiles_per_run = fh_ceil_div(run, widest);
   return (fh_tiling){axes->count / run * tiles_per_run, fh_min(run, widest), run, tiles_per_run};
+}
+
+fh_tiling fh_tiling_of(const fh_axes *axes, int64_t widest) {
+  return cut_runs(axes, axes->shape[0] >= SHORTEST_TILED_RUN ? axes->shape[0] : axes->count,
+                  widest);
+}
+
+fh_tiling fh_tiling_by_runs(const fh_axes *axes, int64_t widest) {
+  return cut_runs(axes, axes->shape[0], widest);
 }
 
 fh_tile fh_tile_at(const fh_tiling *tiling, int64_t index) {

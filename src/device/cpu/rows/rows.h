@@ -121,4 +121,6 @@ typedef struct {
 } fh_tile;
 
 fh_tiling fh_tiling_of(const fh_axes *axes, int64_t widest);
+// Tiles that follow the runs, however short.
+fh_tiling fh_tiling_by_runs(const fh_axes *axes, int64_t widest);
 fh_tile fh_tile_at(const fh_tiling *tiling, int64_t index);
