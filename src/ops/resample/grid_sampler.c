@@ -105,17 +105,22 @@ static fh_view add_per_tap(fh_call *call, fh_dtype dtype, const fh_view *like, i
   return fh_view_transpose(&made, 0, 1);
 }
 
+// Each tap has steps of its own, so that every step shares out the points alike.
+static fh_view tap_of(const fh_view *table, int64_t tap) { return fh_view_select(table, 1, tap); }
+
 // Every pair of a tap of `outer` and one of `inner`. `size` is that of the inner axis, for places.
 static fh_view emit_joined(fh_call *call, const fh_view *outer, const fh_view *inner,
                            int64_t size) {
-  const fh_view rows = fh_view_insert_axis(outer, 2, 1), columns = fh_view_insert_axis(inner, 1, 1);
   const fh_view joined = add_per_tap(call, outer->dtype, outer, outer->shape[1] * inner->shape[1]);
-  if (!fh_call_ok(call)) return joined;
-  const fh_view pairs = fh_view_split_axis(&joined, 1, outer->shape[1]);
-  if (outer->dtype == ACL_INT32) {
-    fh_emit_join_places(call, &rows, &columns, size, &pairs);
-  } else {
-    fh_emit_join_weights(call, outer->dtype, &rows, &columns, &pairs);
+  for (int64_t tap = 0; tap < joined.shape[1] && fh_call_ok(call); tap++) {
+    const fh_view a = tap_of(outer, tap / inner->shape[1]),
+                  b = tap_of(inner, tap % inner->shape[1]);
+    const fh_view pair = tap_of(&joined, tap);
+    if (outer->dtype == ACL_INT32) {
+      fh_emit_join_places(call, &a, &b, size, &pair);
+    } else {
+      fh_emit_join_weights(call, outer->dtype, &a, &b, &pair);
+    }
   }
   return joined;
 }
@@ -140,8 +145,12 @@ static taps emit_taps(fh_call *call, const sampler *s) {
     const int64_t size = s->input->shape[FIRST_SPATIAL + axis];
     const fh_view places = add_per_tap(call, ACL_INT32, &made.coordinates[axis], offsets.shape[0]);
     made.along[axis] = add_per_tap(call, s->type, &places, offsets.shape[0]);
-    fh_emit_place_grid_taps(call, s->type, &made.coordinates[axis], &offsets, s->mode, s->padding,
-                            (double)(size - 1), margin_of(s), &places, &made.along[axis]);
+    for (int64_t tap = 0; tap < offsets.shape[0] && fh_call_ok(call); tap++) {
+      const fh_view offset = fh_view_select(&offsets, 0, tap), place = tap_of(&places, tap);
+      const fh_view weight = tap_of(&made.along[axis], tap);
+      fh_emit_place_grid_taps(call, s->type, &dense.flat, &offset, s->mode, s->padding,
+                              (double)(size - 1), margin_of(s), &place, &weight);
+    }
     made.places = axis ? emit_joined(call, &made.places, &places, size) : places;
   }
   return made;

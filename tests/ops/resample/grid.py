@@ -97,4 +97,5 @@ record(
         lambda corners=EITHER: call(T(2, 3, 4), [2, 1, 3, 1, 5], corners).on(F32),
         call(T(1, 2, 3), [1, 1, 2], False, out=Out(1, 1, 2, 2)).rejected("the length of size is 3"),
     ],
+    big=call(T(200, 2, 3), [200, 3, 20, 37], False),
 )

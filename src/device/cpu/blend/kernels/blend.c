@@ -4,7 +4,7 @@
 #include "device/cpu/isa.h"
 #include "device/cpu/simd/lanes.h"
 
-enum { FEW_CHANNELS = 3 };
+enum { FEW_CHANNELS = 3, NOWHERES = 8 };
 
 SIMD_INLINE vf32 load(const float *p, int64_t n) { return (vf32)lanes_load(ACL_FLOAT, p, 0, n); }
 SIMD_INLINE void store(float *p, int64_t n, vf32 x) { lanes_store(ACL_FLOAT, p, 0, n, (lanes)x); }
@@ -26,34 +26,39 @@ SIMD_INLINE void make_point(const fh_blend_block *b, int64_t point, int64_t chan
   store(b->points + point * b->channels + channel, n, sum);
 }
 
-SIMD_INLINE float unless_unplaced(int32_t place, float x) {
-  int32_t bits;
-  memcpy(&bits, &x, sizeof x);
-  bits &= ~(place >> 31);
-  memcpy(&x, &bits, sizeof x);
-  return x;
+// `place < 0 ? nowhere : from + at`, in a form that compilers do not turn into a branch.
+SIMD_INLINE float *if_placed(int64_t place, const float *from, int64_t at, const float *nowhere) {
+  const uintptr_t there = (uintptr_t)from + at * sizeof(float), misses = place >> 63;
+  return (float *)((there & ~misses) | ((uintptr_t)nowhere & misses));
 }
 
 // With a few channels, as a picture has, scalars beat a vector that is mostly empty.
 SIMD_INLINE void blend_few(fh_blend_operand result, fh_blend_block b, int channels) {
-  float nowhere[FEW_CHANNELS] = {0};
+  // Stand-ins for the rows of unplaced taps: several, so that no addition waits for the last.
+  float nowhere[NOWHERES][FEW_CHANNELS + 1] = {0};
   for (int64_t point = 0; point < b.count; point++, b.points += channels) {
     float values[FEW_CHANNELS] = {0};
-    if (result != FH_BLEND_POINTS) memcpy(values, b.points, channels * sizeof(float));
+#pragma GCC unroll 4
+    for (int c = 0; result != FH_BLEND_POINTS && c < channels; c++) values[c] = b.points[c];
     for (int64_t tap = 0, at = point; tap < b.taps; tap++, at += b.tap_pitch) {
-      const int32_t place = b.places[at];
-      float *const choices[] = {b.rows + (int64_t)fh_max(place, 0) * channels, nowhere};
-      float *row = choices[place < 0], dot = 0;
-      const float weight = result == FH_BLEND_WEIGHTS ? 0 : unless_unplaced(place, b.weights[at]);
+      const int64_t place = b.places[at];
+      float *spare = nowhere[result == FH_BLEND_ROWS ? tap & (NOWHERES - 1) : 0];
+      float *row = if_placed(place, b.rows, place * channels, spare), dot = 0;
+      const float weight = result == FH_BLEND_POINTS ? *if_placed(place, b.weights, at, spare)
+                           : result == FH_BLEND_ROWS ? b.weights[at]
+                                                     : 0;
 #pragma GCC unroll 4
       for (int c = 0; c < channels; c++) {
         if (result == FH_BLEND_POINTS) values[c] += row[c] * weight;
         if (result == FH_BLEND_ROWS) row[c] += values[c] * weight;
         if (result == FH_BLEND_WEIGHTS) dot += values[c] * row[c];
       }
-      if (result == FH_BLEND_WEIGHTS) b.weights[at] = unless_unplaced(place, dot);
+      if (result != FH_BLEND_WEIGHTS) continue;
+      b.weights[at] = 0;
+      *if_placed(place, b.weights, at, nowhere[1]) = dot;
     }
-    if (result == FH_BLEND_POINTS) memcpy(b.points, values, channels * sizeof(float));
+#pragma GCC unroll 4
+    for (int c = 0; result == FH_BLEND_POINTS && c < channels; c++) b.points[c] = values[c];
   }
 }
 
