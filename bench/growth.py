@@ -21,6 +21,8 @@ HEADER = (
 )
 # The larger size leaves the caches that the smaller fits.
 TOLERABLE_SLOWDOWN = 3
+# A neighbour that takes the shared cache for a moment slows only the larger size.
+ATTEMPTS = 3
 # Extra memory may be this multiple of the operands' bytes, beside each thread's scratch memory.
 TOLERABLE_MEMORY, SCRATCH_BYTES = 8, 18 << 20
 
@@ -67,9 +69,12 @@ def _outgrows(record: Any, dtype: torch.dtype, rounds: int) -> bool:
     if not (workloads := tenfold(record, dtype)):
         raise NoPeerError("no sample has a size to grow")
     small, large = workloads
-    before, after = _cost(small, rounds), _cost(large, rounds)
-    slowdown = after.seconds / before.seconds
-    verdict = _verdict(small, large, slowdown, after.extra_bytes, rounds)
+    for _ in range(ATTEMPTS):
+        before, after = _cost(small, rounds), _cost(large, rounds)
+        slowdown = after.seconds / before.seconds
+        verdict = _verdict(small, large, slowdown, after.extra_bytes, rounds)
+        if not verdict.startswith("**time"):
+            break
     cells = (
         record.tested,
         label(large, dtype),

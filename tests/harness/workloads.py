@@ -20,6 +20,7 @@ from .suite import draws_of, seeded, stretched_from_opinfo, written_with_sizes
 
 _ELEMENTS = 1 << 20
 _FEW_ELEMENTS = 1 << 15
+_MOST_DOUBLINGS = 8
 # The parameters of a small network: matrices of several sizes, each with its bias.
 _LIST_SHAPES = [s for n in (64, 128, 256, 512) for s in ((n, 3 * n), (3 * n,))]
 _NO_WORK = (torch.ops.aten._unsafe_view, torch.ops.aten.empty, torch.ops.aten.empty_like)
@@ -125,6 +126,8 @@ def tenfold(record, dtype):
     for template in _templates(record, rng):
         grown = _grown(record, template, dtype, _FEW_ELEMENTS) if template.sizes else None
         if grown and len(grown) > 1:
+            # A reference may hold the product of two sizes, though no operand does.
+            grown = grown[:_MOST_DOUBLINGS] if len(template.sizes) > 1 else grown
             power = math.log2(grown[-1].size_in_bytes / grown[-2].size_in_bytes)
             size = round(2 ** len(grown) * 10 ** (1 / max(power, 1)))
             return grown[-1], _single(record, template.at_size(dtype, size), dtype)

@@ -174,8 +174,8 @@ record(
     out_dtype=lambda dtype: F16 if dtype == I8 else dtype,
     timed=call(T(512, 512), T(512, 2048), T(2048, 512), None, T(2048), T(512), activation="gelu"),
     peer=through_fp32(
-        lambda x, weight1, weight2, bias1, bias2: bias2.addmm(
-            functional.gelu(bias1.addmm(x, weight1)), weight2
+        lambda x, weight1, weight2, bias1, bias2: functional.linear(
+            functional.gelu(functional.linear(x, weight1.T, bias1)), weight2.T, bias2
         )
     ),
     nonzero="k n",
@@ -281,9 +281,24 @@ def routing(x, weight, scale, targets=(0, 3, 1, 1, 3, 0, 2, 99), **options):
     return call(x, weight, scale, **per_row, **options)
 
 
-def routed_quickly(x, weight, scale, pertokenScale, groupList, logit, rowIndex):
-    rows = int_products(x, weight, pertokenScale * logit, scale, groupList)
-    return rows.new_zeros(4, rows.shape[1]).index_add_(0, rowIndex, rows)
+def routed_quickly(
+    x,
+    weight,
+    scale,
+    pertokenScale,
+    groupList,
+    sharedInput,
+    logit,
+    rowIndex,
+    sharedInputWeight,
+    sharedInputOffset,
+):
+    used = int(groupList.sum())
+    rows = int_products(x[:used], weight, (pertokenScale * logit)[:used], scale, groupList)
+    out = rows.new_zeros(4, rows.shape[1])
+    if sharedInput is not None:
+        out[sharedInputOffset:][: len(sharedInput)] = sharedInput * sharedInputWeight
+    return out.index_add_(0, rowIndex[:used], rows)
 
 
 LARGE_SIZES = counts(100, 28, 256, 128)

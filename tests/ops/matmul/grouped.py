@@ -108,7 +108,9 @@ record(
     scale=first_size,
     timed=call([T(512, 512)], [T(512, 1024), T(512, 1024)], groupList=[100, 512], splitItem=3),
     peer=through_fp32(
-        lambda x, weight: torch.cat([x[0][:100] @ weight[0], x[0][100:] @ weight[1]])
+        lambda x, weight, groupList: torch.cat(
+            [rows @ w for rows, w in zip(x[0].tensor_split(groupList[:-1]), weight, strict=True)]
+        )
     ),
     samples=[
         lambda m, k, n, split=(3, 1): call(

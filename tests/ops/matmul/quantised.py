@@ -161,8 +161,9 @@ for name in ("FusedQuantMatmul", "FusedQuantMatmulWeightNz"):
         scale=lambda x1, x2, x1Scale, x2Scale, bias, dtypes: before_gelu(
             x1, x2, x1Scale, x2Scale, bias, dtypes, size=True
         ),
-        timed=per_token(512, 1024, 1024, fusedOpType="gelu_erf"),
-        peer=lambda x1, x2, x1Scale, x2Scale: ACTIVATIONS[3](int_product(x1, x2, x1Scale, x2Scale)),
+        peer=lambda x1, x2, x1Scale, x2Scale, bias: ACTIVATIONS[3](
+            (torch._int_mm(x1, x2).add_(bias) * x2Scale).mul_(x1Scale[:, None])
+        ),
         samples=[
             lambda m, k, n, kind=("gelu_erf", "gelu_tanh"): call(
                 codes(m, k), codes(k, n), T(m, dtype=F32), scales(n), bias=sums(n), fusedOpType=kind
