@@ -146,3 +146,17 @@ def test_memory_stays_flat_through_a_long_training_run():
         if step == 1000:
             settled = resident_megabytes()
     assert resident_megabytes() - settled < 4
+
+
+def test_large_launches_keep_their_order_and_faults_on_the_streams_own_thread():
+    x = torch.randint(100, (1 << 18,))
+    y = x.npu()
+    for step in range(40):  # Each result's memory is reused while launches are still queued.
+        x, y = (x.flip(0) + step) % 101, (y.flip(0) + step) % 101
+    assert torch.equal(y.cpu(), x)
+    with pytest.raises(RuntimeError, match="507035"):
+        for _ in range(8):
+            y = y + 1
+        y.index_select(0, y + len(y))
+        torch.npu.synchronize()
+    assert torch.equal(y.cpu(), x + 8)
