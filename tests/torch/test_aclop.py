@@ -117,6 +117,11 @@ def test_adam_steps(decays):
         (lambda x: torch_npu.npu_transpose(x, [1, 1]), "axis 1 twice"),
         (lambda x: torch_npu.npu_confusion_transpose(x, [1, 0], [2, 2], True), "as many elements"),
         (lambda x: torch_npu.npu_broadcast(x, [2, 4]), "broadcast"),
+        # The shape of its result depends on data, so it comes through aclopCompileAndExecuteV2.
+        (
+            lambda x: torch_npu.npu_nms_rotated(x.new_ones(2, 5), x[:, 0], 0.5),
+            "operator RotatedNMS",
+        ),
     ],
 )
 def test_refusals(function, message):

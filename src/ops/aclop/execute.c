@@ -161,6 +161,17 @@ aclError aclopCompileAndExecute(const char *opType, int numInputs, const void *c
   return status;
 }
 
+// This form may change an output's shape, which no operator here does.
+aclError aclopCompileAndExecuteV2(const char *opType, int numInputs, void **inputDesc,
+                                  void **inputs, int numOutputs, void **outputDesc, void **outputs,
+                                  void *attr, int engineType, int compileFlag, const char *opPath,
+                                  aclrtStream stream) {
+  return aclopCompileAndExecute(opType, numInputs, (const void *const *)inputDesc,
+                                (const void *const *)inputs, numOutputs,
+                                (const void *const *)outputDesc, (const void *const *)outputs, attr,
+                                engineType, compileFlag, opPath, stream);
+}
+
 // Nothing is compiled, so no option has an effect.
 aclError aclSetCompileopt(int opt, const char *value) {
   (void)opt, (void)value;
