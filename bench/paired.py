@@ -42,7 +42,7 @@ class Comparison:
 
     @property
     def in_doubt(self) -> bool:
-        return self.low <= SLOWER < self.high or self.high > self.low * SLOWER**2
+        return self.high > SLOWER and (self.low <= SLOWER or self.high > self.low * SLOWER**2)
 
 
 def in_turns(first: Callable[[], float], second: Callable[[], float]) -> Pair:

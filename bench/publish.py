@@ -12,6 +12,16 @@ from matplotlib.figure import Figure
 _PAGE = Path(__file__).resolve().parent.parent / "docs" / "performance.md"
 _TABLE = re.compile(r"^\| Work \|.*?\n\n", re.MULTILINE | re.DOTALL)
 
+# The operators that share a row of the table. The first match counts.
+_KINDS = {
+    "Convolution and its gradients": "Convolution.*",
+    "Attention and its gradient": ".*Attention.*",
+    "Quantised and grouped products": "WeightQuant.*|QuantMatmul.*|GroupedMatmul.*",
+    "Mm, Addmm": "Mm|Addmm",
+    "Add, Cast": "Add|Cast",
+    "Norms, softmax, pooling, losses, AdamW": r"\w*(Norm|Softmax|Pool|Loss|Adam|Cumsum|Reduce)\w*",
+}
+
 Groups = dict[str, dict[str, float]]  # the ratio of each row of each kind of work
 
 
@@ -20,7 +30,11 @@ def _read(paths: list[str]) -> Groups:
     for path in paths:
         found = json.loads(Path(path).read_text())
         for row in found["rows"]:
-            groups[row["operator"]][row["label"]] = row["ratio"]
+            operator, label = row["operator"], row["label"]
+            kinds = [kind for kind, names in _KINDS.items() if re.fullmatch(names, operator)]
+            if kinds:
+                operator, label = kinds[0], f"{operator} {label}"
+            groups[operator][label] = row["ratio"]
     return groups
 
 
