@@ -194,6 +194,7 @@ record(
         lambda i, n: call(T(50, n), 0, places(i, 3, within=50), 0, 1),
         call(T(5, 3), 0, ints(0), 1, 1).rejected("batchDims"),
     ],
+    big=call(T(50, 300), 0, places(400, 3, within=50), 0, 1),
 )
 
 
