@@ -2,6 +2,9 @@
 #include "ops/norm/channels.h"
 #include "ops/norm/sync_batch_norm.ops.h"
 #include "plan/normalize.h"
+#include "plan/tiles.h"
+
+enum { SUM_WORDS = 4 };  // in a channel's two sums
 
 static fh_view add_doubles(fh_call *call, int rank, const int64_t *shape) {
   return fh_add_temporary(call, ACL_DOUBLE, rank, shape);
@@ -74,10 +77,16 @@ void fh_plan_sync_batch_norm_gather_stats(fh_call *call,
     return;
   }
   const fh_view total = emit_total_count(call, args->counts);
-  const fh_view sum = emit_gathered(call, sums), squares = emit_gathered(call, args->square_sum);
-  fh_emit_statistics_from_sums(call, &sum, &squares, &total, running_mean.values,
-                               running_var.values, args->momentum, args->eps, mean.values,
-                               invstd.values);
+  const int64_t channels = sums->shape[1], width = fh_slices_per_tile(channels, SUM_WORDS);
+  for (int64_t first = 0; first < channels && fh_call_ok(call); first += width) {
+    const fh_view some = fh_tile_of(sums, 1, first, width);
+    const fh_view some_squares = fh_tile_of(args->square_sum, 1, first, width);
+    const fh_view sum = emit_gathered(call, &some), squares = emit_gathered(call, &some_squares);
+    fh_view outs[] = {*running_mean.values, *running_var.values, *mean.values, *invstd.values};
+    for (size_t i = 0; i < FH_COUNT_OF(outs); i++) outs[i] = fh_tile_of(&outs[i], 0, first, width);
+    fh_emit_statistics_from_sums(call, &sum, &squares, &total, &outs[0], &outs[1], args->momentum,
+                                 args->eps, &outs[2], &outs[3]);
+  }
 }
 
 void fh_plan_batch_norm_elemt(fh_call *call, const fh_batch_norm_elemt_args *args) {
