@@ -21,7 +21,7 @@ static void emit_blocks(fh_call *call, const fh_view *places, const fh_view *win
   const int64_t *shape = places->shape + axis, *stride = places->stride + axis;
   const int inner = shape[0] > 1 && (shape[1] == 1 || stride[0] < stride[1]) ? 0 : 1;
   const int64_t size = shape[inner];
-  const int64_t block = shape[!inner] == 1 ? size : fh_ceil_div(stride[!inner], stride[inner]);
+  const int64_t block = shape[!inner] <= 1 ? size : fh_ceil_div(stride[!inner], stride[inner]);
   for (int64_t first = 0; first < size && fh_call_ok(call); first += block) {
     const int64_t count = fh_min(block, size - first);
     const fh_view to = fh_view_slice(places, axis + inner, first, count, 1);

@@ -165,13 +165,13 @@ static bool store_pair(const fh_map_job *job, const fh_map_tile *tile, int opera
 
 // `strips` has each output's value, with no data if that is already in place.
 static void store_all(const fh_map_job *job, const fh_map_tile *tile, const fh_strip *strips,
-                      char *spare) {
-  const int end = job->program->operand_count;
-  for (int i = job->program->input_count; i < end; i++, strips++) {
-    if (i + 1 < end && store_pair(job, tile, i, strips)) {
-      i++, strips++;
-    } else if (strips->data) {
-      store(job, tile, i, *strips, spare);
+                      int count, char *spare) {
+  const int first = job->program->input_count;
+  for (int i = 0; i < count; i++) {
+    if (i + 1 < count && store_pair(job, tile, first + i, &strips[i])) {
+      i++;
+    } else if (strips[i].data) {
+      store(job, tile, first + i, strips[i], spare);
     }
   }
 }
@@ -304,10 +304,9 @@ static void interpret(const fh_map_job *job, const fh_map_tile *tile, task_state
     }
   }
   fh_strip results[FH_MAP_MAX_OPERANDS];
-  for (int i = 0; i < program->operand_count - program->input_count; i++) {
-    results[i] = state->strips[program->results[i]];
-  }
-  store_all(job, tile, results, spare);
+  const int outputs = program->operand_count - program->input_count;
+  for (int i = 0; i < outputs; i++) results[i] = state->strips[program->results[i]];
+  store_all(job, tile, results, outputs, spare);
 }
 
 // The same for a program whose functions have been compiled into one loop.
@@ -332,7 +331,7 @@ static void load_loop_and_store(const fh_map_job *job, const fh_map_tile *tile, 
     results[i] = (fh_strip){is_in_place ? NULL : out[i]};
   }
   fh_run_loop(job, out, tile->rows * tile->columns, in);
-  store_all(job, tile, results, buffers + program->place_count * job->buffer_pitch);
+  store_all(job, tile, results, outputs, buffers + program->place_count * job->buffer_pitch);
 }
 
 static void run_tile(const fh_map_job *job, const fh_map_tile *tile, void *context) {

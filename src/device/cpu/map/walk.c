@@ -50,15 +50,16 @@ static void prefetch_tile(const fh_map_job *job, const fh_cursor *tile) {
 void fh_visit_tiles(const fh_map_job *job, int64_t begin, int64_t end, fh_tile_visitor *visit,
                     void *context) {
   const fh_nest *tiles = &job->tiling.tiles;
+  const bool prefetches = job->scattered != 0;
   fh_cursor cursor, ahead;
   fh_cursor_seek(&cursor, tiles, tiles->rank, begin);
-  if (job->scattered) {
+  if (prefetches) {
     const int64_t lead = fh_ceil_div(BYTES_AHEAD, tile_bytes(job, __builtin_ctz(job->scattered)));
     fh_cursor_seek(&ahead, tiles, tiles->rank, (begin + lead) % fh_nest_count(tiles));
   }
   for (int64_t i = begin; i < end; i++) {
     if (i > begin) fh_cursor_next(&cursor, tiles);
-    if (job->scattered) {
+    if (prefetches) {
       prefetch_tile(job, &ahead);
       fh_cursor_next(&ahead, tiles);
     }
