@@ -95,7 +95,7 @@ def adam_w(shape: Shape, dtype: torch.dtype) -> Workload:
     var, m, grad = (random(*shape, dtype=dtype) for _ in range(3))
     v, step = random(*shape, dtype=dtype).abs() + 1, torch.tensor(10.0)
     options = {"lr": 1e-4, "beta1": 0.9, "beta2": 0.999, "weight_decay": 0.01, "eps": 1e-8}
-    lists = ([var], [grad], [m], [v], [], [step + 1])
+    lists: tuple[list[torch.Tensor], ...] = ([var], [grad], [m], [v], [], [step + 1])
 
     def peer() -> None:
         aten._fused_adamw_(*lists, **options, amsgrad=False, maximize=False)
