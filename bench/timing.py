@@ -11,6 +11,8 @@ from .case import Compiled, Native, Route
 
 # A peer's route that is this much slower than another peer's is not timed again.
 HOPELESS = 2.0
+# Seconds. The operands of a quicker call may fit the shared cache, which takes a few calls to fill.
+CACHED_CALL = 0.002
 
 Repeater = Callable[[int], object]
 
@@ -62,7 +64,7 @@ def sample(repeat: Repeater, pace: Pace = THOROUGH) -> float:
     """Seconds for one call, once the threads are awake and the caches are as a loop leaves them."""
     time.sleep(pace.settling)
     count, each = 1, seconds_each(repeat, 1)
-    while each * count < pace.sampling / 4:
+    while each * count < pace.sampling / 4 or (count == 1 and each < CACHED_CALL):
         count *= 4
         each = seconds_each(repeat, count)
     if each > 10 * pace.sampling:
