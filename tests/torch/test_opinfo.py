@@ -76,10 +76,15 @@ def placed(sample, device, old=None, new=None):
 
 
 def without_signs(svd, *arguments, **keywords):
-    """PyTorch leaves the sign of a singular vector open, so each is scaled by its first element."""
+    """PyTorch leaves the sign of a singular vector open, so each is scaled by its first element.
+
+    Any orthonormal vectors may complete the full matrices, so only their products are compared.
+    """
     u, s, v = svd(*arguments, **keywords)
     v = v.mT if svd.name == "linalg.svd" else v
-    return u * u[..., :1, :], s, v * v[..., :1, :]
+    products = [m.detach().mT @ m.detach() for m in (u, v)]
+    u, v = u[..., : s.shape[-1]], v[..., : s.shape[-1]]
+    return u * u[..., :1, :], s, v * v[..., :1, :], products
 
 
 def without_ties(select, x, k, dim=-1, *arguments, **keywords):
@@ -87,6 +92,12 @@ def without_ties(select, x, k, dim=-1, *arguments, **keywords):
     chosen, indices = select(x, k, dim, *arguments, **keywords)
     places = indices if indices.dim() == x.dim() else indices.unsqueeze(dim)
     return chosen, x.gather(dim, places).view(indices.shape)
+
+
+def stable_on_the_cpu(sort, x, *arguments, **keywords):
+    """Foothill's sort is always stable, and the CPU's only if it is asked."""
+    keywords |= zip(("dim", "descending"), arguments, strict=False)
+    return sort(x, **keywords | ({"stable": True} if x.is_cpu else {}))
 
 
 def with_host_indices(split, x, indices, *arguments):
@@ -98,6 +109,8 @@ CALLERS = {
     "linalg.svd": without_signs,
     "topk": without_ties,
     "kthvalue": without_ties,
+    "sort": stable_on_the_cpu,
+    "argsort": stable_on_the_cpu,
     "tensor_split": with_host_indices,
 }
 
