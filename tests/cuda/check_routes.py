@@ -20,7 +20,7 @@ command, trace = sys.argv[1:]
 taken = {}
 for event in json.loads(Path(trace).read_text()):
     route = event.get("args", {}).get("route")
-    if route and taken.get(event["name"]) != "staged":
+    if route and not event["name"].startswith("Hccl") and taken.get(event["name"]) != "staged":
         taken[event["name"]] = "staged" if route.startswith("staged") else "kernels"
 
 listed = json.loads(subprocess.check_output([command, "ops", "--json"]))
