@@ -25,8 +25,18 @@ FH_SHARED bool needs_powers(const fh_reduce_params &params) {
 template <class Wide>
 struct Total {
   Wide value;
-  int64_t position;  // of an extreme, and INT64_MAX before there is one; or a product's exponent
+  // Of an extreme, and INT64_MAX before there is one; a product's exponent; or the bits of what
+  // rounding took from a sum of FP64 elements.
+  int64_t position;
 };
+
+// Knuth's two-sum, since no wider type exists.
+FH_SHARED Total<double> compensated_sum(const Total<double> &a, const Total<double> &b) {
+  const double sum = a.value + b.value, from_b = sum - a.value;
+  const double lost = (a.value - (sum - from_b)) + (b.value - from_b);
+  const double all = lost + from_bits<double>(a.position) + from_bits<double>(b.position);
+  return {sum, std::isfinite(all) ? int64_t(to_bits(all)) : 0};
+}
 
 FH_SHARED Total<double> product(const Total<double> &a, const Total<double> &b) {
   const fh_scaled both = fh_scaled_product({a.value, a.position}, {b.value, b.position});
@@ -47,7 +57,9 @@ struct Fold {
 
   __device__ bool takes_powers() const { return std::is_same_v<T, double> && needs_powers(params); }
   __device__ Total<Wide> nothing() const { return {Wide(multiplies()), place(INT64_MAX)}; }
-  __device__ int64_t place(int64_t position) const { return multiplies() ? 0 : position; }
+  __device__ int64_t place(int64_t position) const {
+    return takes_extreme && !multiplies() ? position : 0;
+  }
   __device__ bool multiplies() const { return params.op == FH_REDUCE_PRODUCT; }
   __device__ bool takes_minimum() const {
     return params.op == FH_REDUCE_MIN || params.op == FH_REDUCE_ARGMIN;
@@ -55,6 +67,9 @@ struct Fold {
 
   __device__ Total<Wide> operator()(const Total<Wide> &a, const Total<Wide> &b) const {
     if (multiplies()) return product(a, b);
+    if constexpr (std::is_same_v<T, double>) {
+      if (!takes_extreme) return compensated_sum(a, b);
+    }
     if (!takes_extreme) return {wrapping_sum(a.value, b.value), 0};
     const bool a_is_first = a.position < b.position;
     const Total<Wide> first = a_is_first ? a : b, second = a_is_first ? b : a;
@@ -78,7 +93,10 @@ struct Fold {
   }
 
   __device__ Wide finish(const Total<Wide> &folded) const {
-    const Wide total = folded.value;
+    Wide total = folded.value;
+    if constexpr (std::is_same_v<T, double>) {
+      if (!takes_extreme) total += from_bits<double>(folded.position);
+    }
     if constexpr (std::is_floating_point_v<Wide>) {
       if (multiplies()) return fh_scaled_value({total, folded.position});
       if (params.op == FH_REDUCE_SUM) return total / params.divisor;
