@@ -6,11 +6,11 @@
 #include "foothill/foothill.h"
 
 static _Thread_local foothillChipVerdict verdict = FOOTHILL_CHIP_NOT_KNOWN;
-static _Thread_local char reason[FH_ERROR_TEXT_BYTES / 2];
+static _Thread_local char explanation[FH_ERROR_TEXT_BYTES / 2];
 
 void fh_reset_verdict(void) {
   verdict = FOOTHILL_CHIP_LEGAL;
-  reason[0] = '\0';
+  explanation[0] = '\0';
 }
 
 void fh_record_verdict(fh_remark_kind kind, const char *message) {
@@ -20,16 +20,16 @@ void fh_record_verdict(fh_remark_kind kind, const char *message) {
                                                                       : FOOTHILL_CHIP_LEGAL;
   if (found <= verdict) return;
   verdict = found;
-  snprintf(reason, sizeof reason, "%s", message);
+  snprintf(explanation, sizeof explanation, "%s", message);
 }
 
 void fh_withdraw_verdict(void) {
   if (verdict == FOOTHILL_CHIP_REFUSED) return;
   verdict = FOOTHILL_CHIP_NOT_KNOWN;
-  snprintf(reason, sizeof reason, "the call fails in Foothill, whatever the chip");
+  snprintf(explanation, sizeof explanation, "the call fails in Foothill, whatever the chip");
 }
 
-foothillChipVerdict foothillGetChipVerdict(const char **why) {
-  if (why) *why = reason;
+foothillChipVerdict foothillGetChipVerdict(const char **reason) {
+  if (reason) *reason = explanation;
   return verdict;
 }

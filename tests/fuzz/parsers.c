@@ -49,7 +49,8 @@ static void read_check_options(void) {
 
 static void parse_suppressions(const char *bytes, size_t size) {
   file_bytes = bytes, file_size = size;
-  environ = (char *[]){"FOOTHILL_CHECK_SUPPRESSIONS=input", NULL};
+  static char *settings[] = {"FOOTHILL_CHECK_SUPPRESSIONS=input", NULL};
+  environ = settings;
   read_check_options();
 }
 
