@@ -15,7 +15,7 @@ typedef struct {
 FH_ANY_DEVICE fh_scaled fh_scaled_product(fh_scaled a, fh_scaled b) {
   fh_scaled product = {a.value * b.value, a.exponent + b.exponent};
   const double size = fabs(product.value);
-  if (size >= DBL_MIN && size <= DBL_MAX) return product;
+  if (__builtin_expect(size >= DBL_MIN && size <= DBL_MAX, true)) return product;
   if (a.value == 0 || b.value == 0 || !(fabs(a.value) <= DBL_MAX && fabs(b.value) <= DBL_MAX)) {
     product.exponent = 0;
     return product;
@@ -28,7 +28,7 @@ FH_ANY_DEVICE fh_scaled fh_scaled_product(fh_scaled a, fh_scaled b) {
 
 FH_ANY_DEVICE double fh_scaled_value(fh_scaled x) {
   enum { REACH = 2100 };  // no value comes back into range from beyond this exponent
-  if (x.exponent == 0) return x.value;
+  if (__builtin_expect(x.exponent == 0, true)) return x.value;
   if (x.exponent < -REACH) return x.value * 0;
   return x.exponent > REACH ? x.value * (double)INFINITY : ldexp(x.value, (int)x.exponent);
 }

@@ -50,7 +50,7 @@ record(
         call(T(2, 3)).rejected("square"),
     ],
     big=call(conditioned((100, 20, 20), F32)),
-    timed=call(conditioned((8, 256, 256), F32)),
+    timed=call(conditioned((512, 512), F32)),  # PyTorch's threaded LU of a batch gives bad pivots
     **ACCURACY,
 )
 

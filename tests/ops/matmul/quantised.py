@@ -243,6 +243,7 @@ record(
     ),
     dtypes=(E4M3, E5M2),
     scale=ABS,
+    timed="PyTorch has no product of MX factors on the CPU",
     samples=[
         lambda m, k, n: call(
             T(m, k),

@@ -21,7 +21,7 @@ typedef struct {
 } fh_copier;
 
 // `nest` holds byte strides for FH_COPIER_TO and FH_COPIER_FROM, and is not empty. `job_bytes` is
-// how much the whole step writes.
+// half of what the whole step reads and writes.
 void fh_copier_init(fh_copier *copier, const fh_nest *nest, int width, int64_t job_bytes);
 
 // The same for two views of one shape.

@@ -2,6 +2,7 @@
 
 #include "device/cpu/copy/copier.h"
 #include "device/cpu/driver.h"
+#include "device/cpu/streaming.h"
 
 static bool same_strides(const fh_view *a, const fh_view *b) {
   for (int axis = 0; axis < a->rank; axis++) {
@@ -16,7 +17,8 @@ static void run_copy(const fh_step *step, const fh_cpu_context *context) {
   job.to = fh_view_data(to, context->bases);
   job.from = fh_view_data(from, context->bases);
   if (job.to == job.from && same_strides(to, from)) return;
-  fh_copier_init_views(&job.copier, to, from, fh_view_count(to) * fh_dtype_size(to->dtype));
+  fh_copier_init_views(&job.copier, to, from,
+                       (fh_distinct_bytes(to) + fh_distinct_bytes(from)) / 2);
   fh_copy_in_parallel(&job);
 }
 

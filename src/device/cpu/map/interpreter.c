@@ -138,11 +138,11 @@ static void store(const fh_map_job *job, const fh_map_tile *tile, int operand, f
 // Stores an output and the next at once if they alternate in memory, as a complex number's parts
 // do.
 static bool store_pair(const fh_map_job *job, const fh_map_tile *tile, int operand,
-                       const fh_strip strips[2]) {
+                       const fh_strip *const strips[2]) {
   for (int i = 0; i < 2; i++) {
     int64_t stride;
-    if (!is_one_run(job, tile, operand + i, &stride) || stride != 2 || strips[i].uniform ||
-        job->operands[operand + i].conversion.count > 0) {
+    if (!is_one_run(job, tile, operand + i, &stride) || stride != 2 || !strips[i] ||
+        strips[i]->uniform || job->operands[operand + i].conversion.count > 0) {
       return false;
     }
   }
@@ -154,24 +154,25 @@ static bool store_pair(const fh_map_job *job, const fh_map_tile *tile, int opera
                           2 * size,
                           size,
                           size,
-                          (intptr_t)strips[1].data - (intptr_t)strips[0].data};
+                          (intptr_t)strips[1]->data - (intptr_t)strips[0]->data};
   if (job->operands[operand + 1].size != size ||
       fh_tile_data(job, tile, operand + 1) != data + size || !fh_plane_weaves(&pairs)) {
     return false;
   }
-  job->copy_kernels->transpose(data, strips[0].data, &pairs);
+  job->copy_kernels->transpose(data, strips[0]->data, &pairs);
   return true;
 }
 
-// `strips` has each output's value, with no data if that is already in place.
-static void store_all(const fh_map_job *job, const fh_map_tile *tile, const fh_strip *strips,
+// `strips` has each output's value, or null if that is already in place. They are not copied:
+// reloading one whole, just after its fields were set, waits for every streamed store before it.
+static void store_all(const fh_map_job *job, const fh_map_tile *tile, const fh_strip *const *strips,
                       int count, char *spare) {
   const int first = job->program->input_count;
   for (int i = 0; i < count; i++) {
     if (i + 1 < count && store_pair(job, tile, first + i, &strips[i])) {
       i++;
-    } else if (strips[i].data) {
-      store(job, tile, first + i, strips[i], spare);
+    } else if (strips[i]) {
+      store(job, tile, first + i, (fh_strip){strips[i]->data, strips[i]->uniform}, spare);
     }
   }
 }
@@ -257,10 +258,10 @@ static bool finishes_in_place(const fh_map_job *job, const fh_map_tile *tile) {
 
 // Whether the tile has the size of the one before.
 static bool begin_tile(task_state *state, const fh_map_tile *tile) {
-  const bool same_size = tile->rows == state->rows && tile->columns == state->columns;
+  if (tile->rows == state->rows && tile->columns == state->columns) return true;
   state->rows = tile->rows;
   state->columns = tile->columns;
-  return same_size;
+  return false;
 }
 
 // An input that is broadcast from tile to tile is still in its buffer.
@@ -303,9 +304,9 @@ static void interpret(const fh_map_job *job, const fh_map_tile *tile, task_state
       if (finishes && !value->uniform) return;
     }
   }
-  fh_strip results[FH_MAP_MAX_OPERANDS];
+  const fh_strip *results[FH_MAP_MAX_OPERANDS];
   const int outputs = program->operand_count - program->input_count;
-  for (int i = 0; i < outputs; i++) results[i] = state->strips[program->results[i]];
+  for (int i = 0; i < outputs; i++) results[i] = &state->strips[program->results[i]];
   store_all(job, tile, results, outputs, spare);
 }
 
@@ -323,12 +324,14 @@ static void load_loop_and_store(const fh_map_job *job, const fh_map_tile *tile, 
   }
   char *out[FH_MAP_MAX_OPERANDS];
   const int first = program->input_count, outputs = program->operand_count - first;
-  fh_strip results[FH_MAP_MAX_OPERANDS];
+  fh_strip buffered[FH_MAP_MAX_OPERANDS];
+  const fh_strip *results[FH_MAP_MAX_OPERANDS];
   for (int i = 0; i < outputs; i++) {
     const bool is_in_place = is_written_directly(job, tile, first + i);
     out[i] = is_in_place ? fh_tile_data(job, tile, first + i)
                          : buffers + program->results[i] * job->buffer_pitch;
-    results[i] = (fh_strip){is_in_place ? NULL : out[i]};
+    buffered[i] = (fh_strip){out[i]};
+    results[i] = is_in_place ? NULL : &buffered[i];
   }
   fh_run_loop(job, out, tile->rows * tile->columns, in);
   store_all(job, tile, results, outputs, buffers + program->place_count * job->buffer_pitch);

@@ -131,8 +131,14 @@ typedef struct {
 } member_list;
 
 // Streaming would only evict an output that is being read too.
-static bool should_stream(const fh_map_job *job, int64_t count, int64_t bytes_each) {
+static bool should_stream(const fh_map_job *job, const fh_operand *operands, int64_t bytes_each) {
+  const int64_t count = fh_nest_count(&job->tiling.tiles);
   if ((double)count * (double)bytes_each < FH_STREAMING_BYTES) return false;
+  int64_t bytes = 0;
+  for (int i = 0; i < job->program->operand_count; i++) {
+    if (operands[i].access) bytes += fh_distinct_bytes(&operands[i].view);
+  }
+  if (bytes < FH_STREAMING_BYTES) return false;
   for (int in = 0; in < job->program->load_count; in++) {
     for (int out = job->program->input_count; out < job->program->operand_count; out++) {
       if (job->operands[in].data == job->operands[out].data) return false;
@@ -163,7 +169,7 @@ static void run_member(const member_list *list, int64_t member, void *scratch) {
     bytes_each += job.operands[i].size = fh_dtype_size(view->dtype);
   }
   fh_map_choose_plane(&job.tiling, program, operands);
-  job.streams = should_stream(&job, fh_nest_count(&job.tiling.tiles), bytes_each);
+  job.streams = should_stream(&job, operands, bytes_each);
   job.fused = find_fused(&job, operands);
   if (job.fused) {
     fh_map_cut_tiles(&job.tiling, FH_LARGEST_TILE);
