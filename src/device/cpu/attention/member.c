@@ -157,7 +157,7 @@ static int64_t whole_size(const fh_member *member, int operand) {
   return operand == FH_ATTENTION_KEY ? member->key_size : member->value_size;
 }
 
-static bool is_readable(const fh_member *member, int operand) {
+bool fh_is_readable(const fh_member *member, int operand) {
   const fh_bound *stored = &member->operands[operand];
   return stored->inner_stride == 1 && stored->size == whole_size(member, operand) &&
          !member->operands[scale_of(operand)].is_present;
@@ -166,7 +166,7 @@ static bool is_readable(const fh_member *member, int operand) {
 void fh_list_keys(const fh_member *member, int operand, fh_key_run run, float *spare,
                   fh_row_list *list) {
   fh_locate_keys(member, operand, run, list);
-  if (is_readable(member, operand)) return;
+  if (fh_is_readable(member, operand)) return;
   const fh_bound *stored = &member->operands[operand];
   const int64_t size = whole_size(member, operand);
   const fh_float_rows buffer = {spare, fh_pitch_of(size)};
@@ -186,7 +186,7 @@ bool fh_are_paired(const fh_member *member, int queries, int keys) {
   const fh_bound *ours = &member->operands[queries];
   return member->multiply_pairs && ours->dtype == ACL_BF16 && ours->inner_stride == 1 &&
          ours->size % 2 == 0 && member->operands[keys].dtype == ACL_BF16 &&
-         is_readable(member, keys);
+         fh_is_readable(member, keys);
 }
 
 void fh_store_row(const fh_member *member, const fh_bound *operand, char *to, float *row,

@@ -66,6 +66,9 @@ void fh_list_keys(const fh_member *member, int operand, fh_key_run run, float *s
 // Only where they are stored, for fetching ahead.
 void fh_locate_keys(const fh_member *member, int operand, fh_key_run run, fh_row_list *list);
 
+// Whether kernels can read the keys, or the values, where they are stored.
+bool fh_is_readable(const fh_member *member, int operand);
+
 void fh_list_buffer(fh_float_rows buffer, int64_t count, int64_t size, fh_row_list *list);
 
 // Whether the product of two operands can take their elements two at a time.

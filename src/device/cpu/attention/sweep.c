@@ -32,15 +32,26 @@ static const fh_row_list *list_share(const sweep *s, int operand, const fh_row_l
   return share;
 }
 
-// Each half fetches what the next one reads.
-static void decode_run(const sweep *s, fh_key_run run, fh_key_run next, bool paired) {
+// The rows that panel p reads. Those of the first are already `located`, unless they need widening.
+static fh_row_list *list_panel(const sweep *s, int operand, int64_t p, fh_key_run run,
+                               fh_row_list *located, fh_row_list *list) {
+  if (p == 0 && fh_is_readable(s->member, operand)) return located;
+  run.key_head = s->block->panels[p].key_head;
+  fh_list_keys(s->member, operand, run, operand == FH_ATTENTION_KEY ? s->keys : s->values, list);
+  return list;
+}
+
+// Each half fetches what the next one reads. `keys` locates this run's, and is left with the
+// next's.
+static void decode_run(const sweep *s, fh_key_run run, fh_key_run next, fh_row_list *keys,
+                       bool paired) {
   const fh_member *member = s->member;
   const fh_panel *panels = s->block->panels;
   fh_partial *result = &s->memory->result;
   fh_score_tile tiles[FH_MOST_BUNDLED];
   float decay[FH_BLOCK];
-  fh_row_list list, coming, ahead = {0};
-  fh_locate_keys(member, FH_ATTENTION_VALUE, run, &coming);
+  fh_row_list values, list, *ahead = &s->memory->ahead;
+  fh_locate_keys(member, FH_ATTENTION_VALUE, run, &values);
   for (int64_t p = 0, row = 0; p < s->block->panel_count; row += panels[p++].count) {
     fh_score_tile *tile = &tiles[p];
     tile->scores = s->memory->scores + row * FH_KEY_TILE;
@@ -48,25 +59,23 @@ static void decode_run(const sweep *s, fh_key_run run, fh_key_run next, bool pai
       tile->keys = 0;
       continue;
     }
-    fh_list_keys(member, FH_ATTENTION_KEY,
-                 (fh_key_run){run.batch, panels[p].key_head, run.first, tile->keys}, s->keys,
-                 &list);
-    if (paired) fh_pair_up(&list);
+    const fh_key_run seen = {run.batch, 0, run.first, tile->keys};
+    fh_row_list *rows = list_panel(s, FH_ATTENTION_KEY, p, seen, keys, &list);
+    if (paired) fh_pair_up(rows);
     (paired ? member->score_pairs : member->decoding->score)(
-        tile, (fh_float_rows){s->queries + row * s->key_pitch, s->key_pitch}, &list,
-        member->params.scale, list_share(s, FH_ATTENTION_VALUE, &coming, p, &ahead));
+        tile, (fh_float_rows){s->queries + row * s->key_pitch, s->key_pitch}, rows,
+        member->params.scale, list_share(s, FH_ATTENTION_VALUE, &values, p, ahead));
     member->decoding->weigh(tile, (fh_running_softmax){result->peak + row, result->total + row},
                             decay + row);
   }
-  fh_locate_keys(member, FH_ATTENTION_KEY, next, &coming);
+  fh_locate_keys(member, FH_ATTENTION_KEY, next, keys);
   for (int64_t p = 0, row = 0; p < s->block->panel_count; row += panels[p++].count) {
     if (tiles[p].keys == 0) continue;
-    fh_list_keys(member, FH_ATTENTION_VALUE,
-                 (fh_key_run){run.batch, panels[p].key_head, run.first, tiles[p].keys}, s->values,
-                 &list);
+    const fh_key_run seen = {run.batch, 0, run.first, tiles[p].keys};
     member->decoding->add_values(
         &tiles[p], (fh_float_rows){s->sums + row * s->value_pitch, s->value_pitch}, decay + row,
-        &list, list_share(s, FH_ATTENTION_KEY, &coming, p, &ahead));
+        list_panel(s, FH_ATTENTION_VALUE, p, seen, &values, &list),
+        list_share(s, FH_ATTENTION_KEY, keys, p, ahead));
   }
 }
 
@@ -81,10 +90,12 @@ static void sweep_few(const sweep *s) {
   }
   s->memory->result.sums = (fh_float_rows){s->sums, s->value_pitch};
   memset(s->sums, 0, s->block->count * s->value_pitch * sizeof(float));
+  fh_row_list keys;
+  fh_locate_keys(member, FH_ATTENTION_KEY, run_at(s, s->range.begin), &keys);
   for (int64_t next = s->range.begin; next < s->range.end;) {
     const fh_key_run run = run_at(s, next);
     next += run.count;
-    decode_run(s, run, run_at(s, next), paired);
+    decode_run(s, run, run_at(s, next), &keys, paired);
   }
 }
 

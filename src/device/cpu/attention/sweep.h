@@ -26,6 +26,7 @@ enum { FH_SWEEP_ROWS = 2 * FH_KEY_TILE + 2 * FH_BLOCK };
 typedef struct {
   fh_partial result;
   fh_cover cover;
+  fh_row_list ahead;  // only prefetched, so stale rows do no harm
   _Alignas(64) float scores[FH_BLOCK * FH_KEY_TILE];
   float rows[];  // FH_SWEEP_ROWS of the largest head, for the sweep to lay out
 } fh_sweep_memory;
