@@ -10,6 +10,7 @@ from .text import block, listed, source_file
 
 _STORED = {"FLOAT": "f32", "FLOAT16": "f16", "BF16": "bf16"}
 _SHORTEST_STAGED = 3  # costly functions; fewer overlap well enough in one loop
+_MOST_PREFETCHED = 2  # inputs of a stage; those after them are biases, which stay cached
 _MOST_REPEATING = 4  # inputs; with more, testing each for a stride of 0 costs too much
 
 
@@ -64,7 +65,9 @@ class _CpuKernel:
                 operand = program.number_of(step)
                 rows.append(operand - operand % 2 if pairs else operand)
                 get = "get_member" if pairs else "get"
-                computed = f"{get}(p, row{rows[-1]}, {operand}, v)"
+                is_late = len(self._stages) > 1 and len(rows) > _MOST_PREFETCHED
+                place = "without_prefetch(p)" if is_late else "p"
+                computed = f"{get}({place}, row{rows[-1]}, {operand}, v)"
             else:
                 computed = _call(step, program, self._functions, self._value)
             declared = "" if value in self._kept else f"const v{SUFFIXES[step.dtype]} "

@@ -68,6 +68,11 @@ SIMD_INLINE void prefetch_next_block(place p, const char *data) {
   prefetch_l2((const void *)((uintptr_t)data + width_of(p) * BLOCK * VF32_LANES));
 }
 
+SIMD_INLINE place without_prefetch(place p) {
+  p.prefetches = false;
+  return p;
+}
+
 SIMD_INLINE vf32 get(place p, const char *row, int operand, size_t vector) {
   if (p.repeats >> operand & 1) return repeat_first(p, row);
   const char *data = row + width_of(p) * (p.at + vector * VF32_LANES);
