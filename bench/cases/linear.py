@@ -31,9 +31,8 @@ def linear(m: int, k: int, n: int, dtype: torch.dtype, transposed: str) -> Workl
     weight = random(n, k, dtype=dtype).T if "B" in transposed else random(k, n, dtype=dtype)
     bias, out = random(n, dtype=dtype), random(m, n, dtype=dtype)
     peers: dict[str, Route] = {"PyTorch": lambda: torch.addmm(bias, x, weight, out=out)}
-    if transposed == "B":
-        onednn = torch.ops.mkldnn._linear_pointwise
-        peers["PyTorch's oneDNN"] = lambda: onednn(x, weight.T, bias, "none", [], "")
+    onednn = torch.ops.mkldnn._linear_pointwise
+    peers["PyTorch's oneDNN"] = lambda: onednn(x, weight.T, bias, "none", [], "")
     return limited((bias, x, weight, 1.0, 1.0, out, 0), peers, m, weight)
 
 

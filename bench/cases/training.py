@@ -6,7 +6,7 @@ from functools import partial
 import torch
 from torch.nn import functional
 
-from ..case import DTYPE_LABELS, Case, Route, Workload, dims, random, size_in_bytes
+from ..case import DTYPE_LABELS, Case, Compiled, Route, Workload, dims, random, size_in_bytes
 
 F32, BF16 = torch.float32, torch.bfloat16
 EPSILON, GROUPS = 1e-5, 32
@@ -23,18 +23,25 @@ def _moving(arguments: tuple[object, ...], peer: Route, *moved: torch.Tensor) ->
     return Workload(arguments, {"PyTorch": peer}, size_in_bytes(*moved))
 
 
+def _pooling(x: torch.Tensor, pool: Callable[..., torch.Tensor], *window: object) -> Workload:
+    """PyTorch pools channels-last images so much faster that converting them can pay."""
+    out = pool(x)
+    peers: dict[str, Route] = {"PyTorch": partial(pool, x)}
+    if x.is_contiguous():
+        last = partial(x.contiguous, memory_format=torch.channels_last)
+        peers["PyTorch, channels last"] = lambda: pool(last()).contiguous()
+        peers["torch.compile"] = Compiled(pool, [x])
+    return Workload((x, *window, out), peers, size_in_bytes(x, out))
+
+
 def max_pool(shape: Shape, dtype: torch.dtype, last: bool = False) -> Workload:
-    x = _images(shape, dtype, last)
-    peer = partial(functional.max_pool2d, x, 3, 2, 1)
-    out = peer()
-    return _moving((x, [3, 3], [2, 2], 0, [1, 1], [1, 1], 0, out), peer, x, out)
+    pool = partial(functional.max_pool2d, kernel_size=3, stride=2, padding=1)
+    return _pooling(_images(shape, dtype, last), pool, [3, 3], [2, 2], 0, [1, 1], [1, 1], 0)
 
 
 def average_pool(shape: Shape, dtype: torch.dtype, last: bool = False) -> Workload:
-    x = _images(shape, dtype, last)
-    peer = partial(functional.avg_pool2d, x, 2, 2)
-    out = peer()
-    return _moving((x, [2, 2], [2, 2], [0, 0], False, True, 0, 0, out), peer, x, out)
+    pool = partial(functional.avg_pool2d, kernel_size=2, stride=2)
+    return _pooling(_images(shape, dtype, last), pool, [2, 2], [2, 2], [0, 0], False, True, 0, 0)
 
 
 def average_pool_backward(shape: Shape, dtype: torch.dtype, last: bool = False) -> Workload:

@@ -7,6 +7,7 @@
 #include "plan/copy.h"
 #include "plan/cube_math.h"
 #include "plan/product.h"
+#include "plan/tiles.h"
 
 enum {
   BATCH = FH_CONVOLUTION_BATCH,
@@ -239,6 +240,21 @@ static void emit_all_phases(fh_call *call, const fh_convolution *c, const fh_vie
   emit_phases(call, c, bias, SPACE);
 }
 
+// A depthwise phase is too light to hide its pass over the whole output, so a few groups at a time
+// take all their phases while they are in the cache.
+static void emit_phases_by_groups(fh_call *call, const fh_convolution *c, const fh_view *bias) {
+  enum { CACHES = 4 };  // a tile is shared among threads
+  const int64_t groups = c->out.shape[GROUP];
+  const int64_t most = CACHES * fh_slices_per_tile(groups, (double)fh_view_count(&c->out) / groups);
+  for (int64_t first = 0; first < groups && fh_call_ok(call); first += most) {
+    const fh_convolution some = {fh_tile_of(&c->image, GROUP, first, most),
+                                 fh_tile_of(&c->weight, 0, first, most),
+                                 fh_tile_of(&c->out, GROUP, first, most), c->params};
+    const fh_view some_bias = bias ? fh_tile_of(bias, 0, first, most) : some.out;
+    emit_all_phases(call, &some, bias ? &some_bias : NULL);
+  }
+}
+
 void fh_emit_transposed_convolution(fh_call *call, const fh_convolution *convolution,
                                     const fh_view *bias) {
   fh_convolution c = {convolution->out, fh_view_transpose(&convolution->weight, 1, CHANNEL),
@@ -251,5 +267,6 @@ void fh_emit_transposed_convolution(fh_call *call, const fh_convolution *convolu
     if (c.weight.shape[CHANNEL] > 1) c.weight = emit_channels_last(call, &c.weight);
     if (!has_dense_rows(&c.image)) c.image = fh_emit_dense(call, &c.image);
   }
-  emit_all_phases(call, &c, bias);
+  const bool is_light = c.image.shape[CHANNEL] == 1 && c.params.axes[WIDTH - SPACE].stride > 1;
+  (is_light ? emit_phases_by_groups : emit_all_phases)(call, &c, bias);
 }

@@ -148,6 +148,8 @@ record(
                 PHASES, itertools.cycle((0, 1, 3, 2, 0)), strict=False
             )
         ),
+        # Its groups take two tiles.
+        transposed(dense(1, 6, 190, 190), dense(6, 1, 3, 3), T(6), [2], [1], [1], [1], 6).on(F32),
         transposed(T(2, 4, 2, 3, 4), T(4, 3, 3, 2, 3), T(6), [2, 1, 2], [1], [1], [1, 0, 0], 2),
         *(forward(*layer(i)).on(F64) for i in (3, 8, 10)),
         *(forward(*layer(i)).on(I64) for i in (3, 4, 6, 8, 17)),

@@ -8,6 +8,7 @@
 #include "device/cpu/driver.h"
 #include "device/cpu/indexing/blocks.h"
 #include "device/cpu/pool.h"
+#include "device/cpu/streaming.h"
 
 // The nest's operands are numbered as the step's.
 enum {
@@ -306,7 +307,9 @@ static void prepare(indexing_job *job, const fh_step *step, char *const *bases) 
   fh_nest_init(&block, 0, NULL);
   block.operand_count = 2;
   if (mode == FH_SCATTER_REPLACE) take_block(job, &block, scatters);
-  fh_block_mover_init(&job->mover, &block, width, fh_view_count(plain) * width, scatters);
+  const int64_t moved = fh_view_count(plain) * width;
+  const int64_t reached = fh_min(moved, fh_distinct_bytes(&step->operands[INDEXED].view));
+  fh_block_mover_init(&job->mover, &block, width, (moved + reached) / 2, scatters);
   if (mode != FH_SCATTER_REPLACE) {
     job->mover.kernel = job->kernels->combine;
     job->mover.mode = mode;
