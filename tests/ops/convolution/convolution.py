@@ -237,6 +237,13 @@ def backward(
     return call(tensor(*shape), x, w, [shape[1]], *settings, list(mask), **outputs)
 
 
+def rounded_weight_gradient(gradient, x, layout):
+    shape = gradient.shape[1], x.shape[1], 3, 3
+    outputs = {"gradInput": None, "gradWeight": Out(order=layout(*shape).order), "gradBias": None}
+    settings = None, [1], [1], [1], False, [], 1, [False, True, False]
+    return call(gradient, x, dense(*shape), *settings, cubeMathType=3, **outputs).on(F32)
+
+
 record(
     "ConvolutionBackward",
     dtypes=(F32, F16, BF16),
@@ -261,40 +268,10 @@ record(
             backward(dense(*x), dense(*w), *rest, tensor=dense, cubeMathType=3).on(F32)
             for x, w, *rest in (*WIDE_LAYERS, *SPLIT_LAYERS)
         ),
-        call(
-            dense(2, 25, 7, 9),
-            dense(2, 33, 7, 9),
-            dense(25, 33, 3, 3),
-            None,
-            [1],
-            [1],
-            [1],
-            False,
-            [],
-            1,
-            [False, True, False],
-            cubeMathType=3,
-            gradInput=None,
-            gradWeight=Out(order=channels_last(1, 1, 1, 1).order),
-            gradBias=None,
-        ).on(F32),
-        call(
-            T(1, 24, 6, 6, values=(0.5, 1), order=(0, 1, 2, 3)),
-            ones_but(math.inf),
-            dense(24, 24, 3, 3),
-            None,
-            [1],
-            [1],
-            [1],
-            False,
-            [],
-            1,
-            [False, True, False],
-            cubeMathType=3,
-            gradInput=None,
-            gradWeight=Out(order=(0, 1, 2, 3)),
-            gradBias=None,
-        ).on(F32),
+        rounded_weight_gradient(dense(2, 25, 7, 9), dense(2, 33, 7, 9), channels_last),
+        rounded_weight_gradient(
+            T(1, 24, 6, 6, values=(0.5, 1), order=(0, 1, 2, 3)), ones_but(math.inf), dense
+        ),
         lambda groups=(1, 4): backward(
             T(2, 4, 5, 3), T(4, 3, 3, 4), [2, 3], [1, 0], [1, 2], groups, extra=[1, 2]
         ),

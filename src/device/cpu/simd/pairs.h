@@ -53,6 +53,11 @@ SIMD_INLINE vf32 vf32_zip(vf32 evens, vf32 odds, bool second) {
 
 SIMD_INLINE vf32 vf32_pair_sums(vf32 a, vf32 b) { return vf32_evens(a, b) + vf32_odds(a, b); }
 
+// The sum of every four neighbouring lanes, through four vectors.
+SIMD_INLINE vf32 vf32_quad_sums(const vf32 v[4]) {
+  return vf32_pair_sums(vf32_pair_sums(v[0], v[1]), vf32_pair_sums(v[2], v[3]));
+}
+
 // Lane i, for i below 4, is the sum of the lanes of v[i].
 SIMD_INLINE vf32 vf32_four_sums(const vf32 v[4]) {
 #if VECTOR_BYTES == 32
@@ -60,7 +65,7 @@ SIMD_INLINE vf32 vf32_four_sums(const vf32 v[4]) {
   const vf32 halves = _mm256_hadd_ps(_mm256_hadd_ps(v[0], v[1]), _mm256_hadd_ps(v[2], v[3]));
   return halves + _mm256_permute2f128_ps(halves, halves, 1);
 #else
-  vf32 sums = vf32_pair_sums(vf32_pair_sums(v[0], v[1]), vf32_pair_sums(v[2], v[3]));
+  vf32 sums = vf32_quad_sums(v);
 #pragma GCC unroll 2
   for (int lanes = VF32_LANES; lanes > 4; lanes /= 2) sums = vf32_pair_sums(sums, sums);
   return sums;

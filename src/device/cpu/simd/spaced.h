@@ -2,6 +2,7 @@
 // element, and loads give zero in the other lanes. Constant steps of 1 and 2 are fast.
 #pragma once
 
+#include "base/arith.h"
 #include "device/cpu/simd/simd.h"
 
 typedef uint32_t lane_set;  // bit i for lane i
@@ -11,6 +12,11 @@ enum { ALL_LANES = (1 << VF32_LANES) - 1, EVEN_BITS = 0x55555555 };
 // The lanes [begin, end), each from 0 to VF32_LANES.
 SIMD_INLINE lane_set lanes_between(int64_t begin, int64_t end) {
   return ((1U << end) - 1) & ~((1U << begin) - 1);
+}
+
+// The same, for bounds that may lie outside the vector.
+SIMD_INLINE lane_set lanes_within(int64_t begin, int64_t end) {
+  return lanes_between(fh_min(fh_max(begin, 0), VF32_LANES), fh_min(fh_max(end, 0), VF32_LANES));
 }
 
 SIMD_INLINE lane_set lanes_where(vi32 mask) {

@@ -33,19 +33,15 @@ SIMD_INLINE void add_products(tile_sums sums, fh_float_rows queries, const char 
   }
 }
 
-SIMD_INLINE vf32 join_four(const vf32 v[4]) {
-  return vf32_pair_sums(vf32_pair_sums(v[0], v[1]), vf32_pair_sums(v[2], v[3]));
-}
-
 // Where a tile's scores fill a vector, its rows share the last steps of their sums.
 SIMD_INLINE void store_scores(float *to, tile_sums sums, int rows, float factor) {
   const bool fills_vector = rows == 4 && rows * COLUMNS == VF32_LANES;
   vf32 scores[4] = {0};
 #pragma GCC unroll 4
   for (int i = 0; i < rows; i++) {
-    scores[i] = fills_vector ? join_four(sums[i]) : vf32_four_sums(sums[i]) * factor;
+    scores[i] = fills_vector ? vf32_quad_sums(sums[i]) : vf32_four_sums(sums[i]) * factor;
   }
-  if (fills_vector) scores[0] = join_four(scores) * factor;
+  if (fills_vector) scores[0] = vf32_quad_sums(scores) * factor;
 #pragma GCC unroll 4
   for (int64_t i = 0; i < rows; i++) {
     memcpy(to + i * FH_KEY_TILE, (float *)scores + i * (fills_vector ? COLUMNS : VF32_LANES),

@@ -21,13 +21,11 @@ SIMD_INLINE void store(fh_dtype dtype, char *to, int64_t step, vf32 x, int64_t c
   vh16_store_spaced(to, step, dtype == ACL_BF16 ? vf32_to_bf16(x) : vf32_to_f16(x), count);
 }
 
-SIMD_INLINE int64_t lane_of(int64_t place) { return fh_min(fh_max(place, 0), VF32_LANES); }
-
 SIMD_INLINE void stage_rows(fh_depthwise_staging s, fh_dtype dtype, int64_t step) {
   const int64_t vectors = s.width / VF32_LANES;
   lane_set wanted[FH_DEPTHWISE_MAX_WIDTH / VF32_LANES];
   for (int64_t v = 0; v < vectors; v++) {
-    wanted[v] = lanes_between(lane_of(s.left - v * VF32_LANES), lane_of(s.right - v * VF32_LANES));
+    wanted[v] = lanes_within(s.left - v * VF32_LANES, s.right - v * VF32_LANES);
   }
   for (int64_t row = 0; row < s.rows; row++, s.from.data += s.from.row) {
     const lane_set inside = row >= s.top && row < s.bottom ? ALL_LANES : 0;

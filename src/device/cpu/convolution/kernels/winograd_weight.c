@@ -53,15 +53,13 @@ SIMD_INLINE void transform_square(fh_winograd_rows terms, const fh_winograd_band
   }
 }
 
-SIMD_INLINE int64_t lane_of(int64_t place) { return fh_min(fh_max(place, 0), VF32_LANES); }
-
 static void from_band(fh_winograd_rows terms, const fh_winograd_band *given) {
   fh_winograd_band rest = *given;
   for (; rest.channels > 0; rest.channels -= VF32_LANES, terms.data += VF32_LANES) {
     fh_winograd_band band = rest;
     fh_winograd_rows to = terms;
     for (; band.tiles > 0; band.tiles -= SQUARE_TILES, band.x += 2L * SQUARE_TILES) {
-      const lane_set columns = lanes_between(lane_of(-band.x), lane_of(band.width - band.x));
+      const lane_set columns = lanes_within(-band.x, band.width - band.x);
       lane_set inside[SIDE];
       for (int y = 0; y < SIDE; y++) {
         inside[y] = band.y + y >= 0 && band.y + y < band.height ? columns : 0;
